@@ -1,0 +1,18 @@
+"""Real-time gesture recognition that learns from one or two examples."""
+
+from importlib import import_module
+from typing import Any
+
+# Loaded on first use, so that `gesture-server --help` does not wait for numba.
+_HOMES = {
+    "FusionRecognizer": "gesture_server.fusion",
+    "Recognizer": "gesture_server.recognizer",
+}
+
+__all__ = ["FusionRecognizer", "Recognizer"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,1 @@
+"""From skeletons to gestures. Nothing here does I/O, starts a thread or reads a clock."""

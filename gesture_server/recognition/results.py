@@ -1,0 +1,110 @@
+"""What recognition answers. Every number is a finite Python float, ready for JSON."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from sensor_drivers.skeleton import BodyPart
+
+Side = Literal["left", "right"]
+Reason = Literal["too far", "not enough tracking", "not a gesture", "no movement", "nothing taught"]
+EventType = Literal[
+    "gesture",
+    "unrecognized",
+    "pose_start",
+    "pose_end",
+    "progress",
+    "cancel",
+    "enter",
+    "leave",
+    "wake",
+    "sleep",
+]
+
+
+class Candidate(NamedTuple):
+    """A gesture, the distance to it, and the id of its nearest template."""
+
+    gesture: str
+    distance: float
+    template: int | None = None
+
+
+@dataclass(frozen=True)
+class Match:
+    """`gesture` is None when rejected, and `reason` says why.
+
+    `score` runs from 0 to 1, and every gesture fires from 0.5. `margin` is how far inside
+    (positive) or outside (negative) its threshold the nearest gesture is, as a share of it.
+    """
+
+    gesture: str | None
+    ranking: tuple[Candidate, ...]
+    score: float = 0.0
+    margin: float | None = None
+    reason: Reason | None = None
+    side: Side | None = None
+
+
+@dataclass(frozen=True)
+class Event:
+    """Something that one body did. `nearest` and `template` name what it was most like."""
+
+    type: EventType
+    start: float
+    end: float
+    emitted: float
+    gesture: str | None = None
+    score: float = 0.0
+    nearest: str | None = None
+    template: int | None = None
+    margin: float | None = None
+    reason: str | None = None
+    side: Side | None = None
+    progress: float | None = None
+    decided_by: Literal["skeleton", "fusion"] = "skeleton"
+    body: str = ""
+    slot: int = 0
+    zone: str | None = None
+
+
+class Nearness(NamedTuple):
+    """How well the movement so far fits a gesture, and how much of it is done; both 0 to 1."""
+
+    gesture: str
+    score: float
+    progress: float
+
+
+class TeachingWarning(NamedTuple):
+    kind: Literal["badly_tracked", "hardly_moves", "too_like", "not_still"]
+    message: str
+    other: str | None = None
+
+
+class Review(NamedTuple):
+    """An example as the matcher sees it: the span left after trimming, and what is amiss."""
+
+    start: float
+    end: float
+    warnings: tuple[TeachingWarning, ...] = ()
+
+
+class GestureProfile(NamedTuple):
+    """What was worked out for a gesture. `confusable` lists the gestures that lie too near."""
+
+    parts: tuple[BodyPart, ...]
+    threshold: float
+    confusable: tuple[str, ...] = ()
+
+
+class Suggestion(NamedTuple):
+    """A template that could go, and how many of the others are recognised with and without it."""
+
+    template: int
+    gesture: str
+    kind: Literal["redundant", "harmful"]
+    message: str
+    right_with: int
+    right_without: int

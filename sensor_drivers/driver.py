@@ -1,0 +1,48 @@
+"""The contract that every source of frames keeps."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol, Self
+
+from sensor_drivers.frames import Frame
+
+
+class DriverError(Exception):
+    """The sensor failed or is not there. Opening it again may work. The message names the remedy."""
+
+
+class DriverUnavailableError(DriverError):
+    """A library, model or file is missing, so trying again is of no use."""
+
+
+class EndOfStream(Exception):
+    """A recording has been played to its end."""
+
+
+@dataclass(frozen=True)
+class DriverOptions:
+    """What the user can ask of a source. A driver ignores what does not apply to it."""
+
+    depth: bool = False
+    paced: bool = True
+    loop: bool = False
+    fps: float | None = None
+    units: str | None = None
+    axes: str | None = None
+    pose_model: Path | None = None
+
+
+class Driver(Protocol):
+    """Entering opens the source and leaving closes it. One thread uses it at a time."""
+
+    def __enter__(self) -> Self: ...
+
+    def __exit__(self, *exception: object) -> None: ...
+
+    def read(self, timeout_s: float) -> Frame | None:
+        """The next frame, none skipped, or None if none came in time.
+
+        Raises `DriverError` when the source is lost and `EndOfStream` when it is finished.
+        """

@@ -1,0 +1,191 @@
+"""A `Frame` is everyone at one instant; a `Clip` is one person over time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sensor_drivers.skeleton import JOINTS, HandState, joint_indices, sanitise
+
+MAX_BODIES = 6
+MAX_DEPTH_SIDE = 2048
+
+
+class Silhouette(NamedTuple):
+    """One body's depth pixels (uint16 millimetres, 0 for background), cut out of the image."""
+
+    top: int
+    left: int
+    pixels: np.ndarray
+
+    @classmethod
+    def cut_from(cls, image: np.ndarray) -> Silhouette | None:
+        """The smallest box around the non-zero pixels, or None if there are none."""
+        rows, columns = np.flatnonzero(image.any(axis=1)), np.flatnonzero(image.any(axis=0))
+        if not len(rows):
+            return None
+        box = image[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+        return cls(int(rows[0]), int(columns[0]), np.array(box, np.uint16))
+
+
+class Body(NamedTuple):
+    """One tracked person. `skeleton` is (25, 4) float32, contiguous, and has been sanitised."""
+
+    id: str
+    skeleton: np.ndarray
+    hand_left: HandState = "unknown"
+    hand_right: HandState = "unknown"
+    depth: Silhouette | None = None
+
+
+class Frame(NamedTuple):
+    """The scene at `time`, in seconds on the source's clock.
+
+    `floor` is the plane ax + by + cz + d = 0, in the bodies' space. `last` marks the end of a
+    recording: what is still waiting is reported, and nothing carries over to the next frame.
+    """
+
+    time: float
+    bodies: tuple[Body, ...] = ()
+    floor: tuple[float, float, float, float] | None = None
+    simulated: bool = False
+    last: bool = False
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Clip:
+    """`times` (T,) seconds, `skeletons` (T, 25, 4) and optional `depth` (T, H, W) millimetres.
+
+    Build one with `from_arrays` or `from_bodies`, which establish what the kernels rely on.
+    """
+
+    times: np.ndarray
+    skeletons: np.ndarray
+    depth: np.ndarray | None = None
+
+    @classmethod
+    def from_arrays(
+        cls,
+        joints: Sequence[str],
+        times: ArrayLike,
+        positions: ArrayLike,
+        confidence: ArrayLike | None = None,
+        depth: ArrayLike | None = None,
+    ) -> Clip:
+        """A clip from any subset of the joints, in any order. ValueError names what is wrong."""
+        rows = joint_indices(joints)
+        if len(set(rows)) < len(rows):
+            twice = next(JOINTS[row] for row in rows if rows.count(row) > 1)
+            raise ValueError(f"joints names {twice} twice")
+        clock = _checked_times(times)
+        shape = (len(clock), len(rows))
+        skeletons = np.zeros((len(clock), len(JOINTS), 4), np.float32)
+        with np.errstate(over="ignore"):
+            skeletons[:, rows, :3] = _numbers("positions", positions, (*shape, 3))
+            skeletons[:, rows, 3] = (
+                1 if confidence is None else _numbers("confidence", confidence, shape)
+            )
+        sanitise(skeletons)
+        return cls(clock, skeletons, None if depth is None else _checked_depth(depth, len(clock)))
+
+    @classmethod
+    def from_bodies(cls, times: Sequence[float], bodies: Sequence[Body]) -> Clip:
+        """One person's clip from a stream. Depth is cut to the box that holds every silhouette."""
+        clock = _checked_times(times)
+        skeletons = np.stack([body.skeleton for body in bodies])
+        return cls(clock, skeletons, _pasted([body.depth for body in bodies]))
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def __repr__(self) -> str:
+        depth = "" if self.depth is None else ", with depth"
+        return f"<Clip of {len(self)} frames, {self.seconds:.2f} s{depth}>"
+
+    @property
+    def seconds(self) -> float:
+        return float(self.times[-1] - self.times[0])
+
+    @property
+    def positions(self) -> np.ndarray:
+        return self.skeletons[..., :3]
+
+    @property
+    def confidence(self) -> np.ndarray:
+        return self.skeletons[..., 3]
+
+    def joint(self, name: str) -> np.ndarray:
+        """One joint's positions, (T, 3)."""
+        return self.skeletons[:, joint_indices([name])[0], :3]
+
+    def between(self, start: float, end: float) -> Clip:
+        """The frames from `start` to `end`, both included."""
+        keep = slice(self.times.searchsorted(start), self.times.searchsorted(end, "right"))
+        if keep.start >= keep.stop:
+            raise ValueError(
+                f"no frame lies from {start:g} to {end:g} s; "
+                f"the clip runs from {self.times[0]:g} to {self.times[-1]:g} s"
+            )
+        depth = None if self.depth is None else self.depth[keep]
+        return Clip(self.times[keep], self.skeletons[keep], depth)
+
+    def frames(self, body_id: str = "1", *, with_depth: bool = True) -> Iterator[Frame]:
+        """The clip as a stream. A frame in which no joint has confidence has nobody in it."""
+        present = self.confidence.any(axis=1).tolist()
+        images = self.depth if with_depth else None
+        for index, time in enumerate(self.times.tolist()):
+            depth = None if images is None else Silhouette.cut_from(images[index])
+            body = Body(body_id, self.skeletons[index], "unknown", "unknown", depth)
+            yield Frame(time, (body,) if present[index] else ())
+
+
+def _numbers(field: str, values: ArrayLike, shape: tuple[int, ...] | None = None) -> np.ndarray:
+    try:
+        array = np.asarray(values, np.float64)
+    except (TypeError, ValueError):
+        raise ValueError(f"{field} must be a rectangular array of numbers") from None
+    if shape is not None and array.shape != shape:
+        raise ValueError(f"{field} has shape {array.shape}, but times and joints call for {shape}")
+    return array
+
+
+def _checked_times(times: ArrayLike) -> np.ndarray:
+    clock = _numbers("times", times).copy()
+    if clock.ndim != 1 or not len(clock):
+        raise ValueError("times must be a flat list of at least one number")
+    if not (np.abs(clock) < 1e12).all():
+        raise ValueError("times must be finite numbers of seconds")
+    backwards = np.flatnonzero(np.diff(clock) < 0)
+    if len(backwards):
+        raise ValueError(f"times run backwards at frame {backwards[0] + 1}")
+    return clock
+
+
+def _checked_depth(depth: ArrayLike, frames: int) -> np.ndarray:
+    images = np.asarray(depth)
+    if images.dtype != np.uint16:
+        raise ValueError(f"depth must be uint16 millimetres, not {images.dtype}")
+    if images.ndim != 3 or len(images) != frames:
+        raise ValueError(f"depth has shape {images.shape}, not ({frames}, height, width)")
+    if max(images.shape[1:]) > MAX_DEPTH_SIDE:
+        raise ValueError(f"depth images may be at most {MAX_DEPTH_SIDE} pixels a side")
+    if not any(image.any() for image in images):
+        raise ValueError("depth is empty: every pixel is background (0)")
+    return images
+
+
+def _pasted(silhouettes: Sequence[Silhouette | None]) -> np.ndarray | None:
+    seen = [(index, cut) for index, cut in enumerate(silhouettes) if cut is not None]
+    if not seen:
+        return None
+    corners = np.array([(cut.top, cut.left) for _, cut in seen])
+    corners -= corners.min(axis=0)
+    ends = corners + [cut.pixels.shape for _, cut in seen]
+    images = np.zeros((len(silhouettes), *ends.max(axis=0)), np.uint16)
+    for (index, cut), (top, left), (bottom, right) in zip(seen, corners, ends, strict=True):
+        images[index, top:bottom, left:right] = cut.pixels
+    return images

@@ -1,0 +1,1 @@
+"""The dashboard: static ES modules that the server serves as they are."""

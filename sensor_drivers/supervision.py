@@ -1,0 +1,43 @@
+"""Keeps a source open, through unplugging and crashes."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable, Generator
+
+from sensor_drivers.driver import Driver, DriverError, DriverUnavailableError, EndOfStream
+from sensor_drivers.frames import Frame
+
+TICK_S = 0.25
+FIRST_PAUSE_S = 0.5
+LONGEST_PAUSE_S = 4.0
+
+
+def supervised(
+    open: Callable[[], Driver], stop: threading.Event
+) -> Generator[Frame | DriverError | None, None, None]:
+    """Every frame, None for each `TICK_S` without one, and each error before reopening.
+
+    It returns at the end of a recording or once `stop` is set, and lets `DriverUnavailableError`
+    through. The pause before reopening doubles for as long as no frame comes.
+    """
+    pause_s = FIRST_PAUSE_S
+    while not stop.is_set():
+        try:
+            with open() as driver:
+                while not stop.is_set():
+                    frame = driver.read(TICK_S)
+                    if frame is not None:
+                        pause_s = FIRST_PAUSE_S
+                    yield frame
+        except EndOfStream:
+            return
+        except DriverUnavailableError:
+            raise
+        except DriverError as error:
+            yield error
+        reopen_at = time.monotonic() + pause_s
+        while time.monotonic() < reopen_at and not stop.wait(TICK_S):
+            yield None
+        pause_s = min(2 * pause_s, LONGEST_PAUSE_S)

@@ -1,6 +1,7 @@
 """What a body is, and where frames come from. Importing this package loads no sensor SDK."""
 
 from sensor_drivers.driver import Driver, DriverError, DriverUnavailableError, EndOfStream
+from sensor_drivers.formats import read_clip
 from sensor_drivers.frames import Body, Clip, Frame, Silhouette
 from sensor_drivers.skeleton import JOINTS
 
@@ -14,4 +15,5 @@ __all__ = [
     "EndOfStream",
     "Frame",
     "Silhouette",
+    "read_clip",
 ]

@@ -1,0 +1,22 @@
+"""Our own recordings, read whole."""
+
+from __future__ import annotations
+
+from sensor_drivers.formats import limits
+from sensor_drivers.formats.contents import Recording, Request, from_frames
+from sensor_drivers.recording import FORMAT, Span, read_entries
+
+
+def read(request: Request) -> Recording:
+    frames, spans, count, depth_bytes = [], [], 0, 0
+    for entry in read_entries(request.path, request.notes, depth=request.depth):
+        if isinstance(entry, Span):
+            spans.append(entry)
+            count += 1
+        else:
+            frames.append(entry)
+            count += len(entry.bodies) or 1
+            depth_bytes += sum(body.depth.pixels.nbytes for body in entry.bodies if body.depth)
+        limits.check(count, limits.MAX_FRAMES, "frames")
+        limits.check(depth_bytes, limits.MAX_DEPTH_BYTES, "bytes of depth")
+    return from_frames(request, FORMAT, frames, spans)

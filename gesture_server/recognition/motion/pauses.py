@@ -1,0 +1,111 @@
+"""Cutting a track at its pauses. What counts as a pause is relative to the movement's own pace."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from gesture_server.recognition.compiling import kernel
+from gesture_server.recognition.motion.body import CHANNELS
+from gesture_server.recognition.motion.track import LONGEST_S, SLACK_M, SMOOTHING_S
+
+SLOWEST_M_S = 0.015
+STILL_SHARE = 0.12
+PAUSE_S = 0.35
+SMALLEST_M = 0.06
+LONGEST_CREEP_S = 0.8
+
+MOVEMENT = np.dtype(
+    [
+        ("stirring", "?"),
+        ("moving", "?"),  # It has gone far enough to be reported.
+        ("start", "f8"),
+        ("end", "f8"),
+        ("peak", "f8"),
+        ("peak_time", "f8"),
+        ("last_end", "f8"),
+    ],
+    align=True,
+)
+
+
+@kernel
+def follow(movement: np.record, rows: np.ndarray, count: int) -> bool:
+    """Take in the newest row. True when that ends a movement, whose span is then in `movement`."""
+    time, speed = rows[count - 1].time, _speed(rows, count - 1)
+    if not movement.stirring:
+        if speed < SLOWEST_M_S:
+            return False
+        movement.stirring, movement.start, movement.peak = True, rows[count - 2].time, 0.0
+    if speed > movement.peak:
+        movement.peak, movement.peak_time = speed, time
+    if speed >= max(SLOWEST_M_S, STILL_SHARE * movement.peak):
+        movement.end = time
+        if not movement.moving and _reach(rows, count, movement.start) >= SMALLEST_M:
+            movement.moving = True
+    paused = time - movement.end >= PAUSE_S + _creep(movement)
+    if paused or time - movement.start >= LONGEST_S:
+        return close(movement, rows, count)
+    return False
+
+
+@kernel
+def close(movement: np.record, rows: np.ndarray, count: int) -> bool:
+    """End what is under way. True if it was a movement."""
+    found = movement.moving
+    movement.stirring = movement.moving = False
+    if not found:
+        return False
+    # Sway may have run into the movement: go back from its peak to the pause before it.
+    still, creep = max(SLOWEST_M_S, STILL_SHARE * movement.peak), _creep(movement)
+    start = movement.peak_time
+    for index in range(count - 1, 0, -1):
+        time = rows[index].time
+        if time <= movement.start or start - time > PAUSE_S + creep:
+            break
+        if time <= start and _speed(rows, index) >= still:
+            start = rows[index - 1].time
+    movement.end = min(movement.end + creep, rows[count - 1].time)
+    start = max(start - creep - SMOOTHING_S, rows[0].time, movement.end - LONGEST_S)
+    movement.start = start if movement.last_end == 0 else max(start, movement.last_end)
+    movement.last_end = movement.end
+    return True
+
+
+@kernel
+def _creep(movement: np.record) -> float:
+    """How long the slow ends of a movement stay hidden within the slack."""
+    return min(3 * SLACK_M / movement.peak, LONGEST_CREEP_S)
+
+
+@kernel
+def _speed(rows: np.ndarray, index: int) -> float:
+    """Of the fastest channel, over a few frames, which evens out jitter and tremor."""
+    row, earlier = rows[index], index
+    while earlier and row.time - rows[earlier].time < 0.19:
+        earlier -= 1
+    if earlier == index:
+        return 0.0
+    return _apart(rows, earlier, index) / (row.time - rows[earlier].time)
+
+
+@kernel
+def _reach(rows: np.ndarray, count: int, start: float) -> float:
+    first = count - 1
+    while first and rows[first].time > start:
+        first -= 1
+    return _apart(rows, first, count - 1)
+
+
+@kernel
+def _apart(rows: np.ndarray, first: int, last: int) -> float:
+    a, b = rows[first], rows[last]
+    most = 0.0
+    for channel in range(CHANNELS):
+        if a.tracked[channel] and b.tracked[channel]:
+            squared = 0.0
+            for at in range(3 * channel, 3 * channel + 3):
+                squared += (a.place[at] - b.place[at]) ** 2
+            most = max(most, squared)
+    return math.sqrt(most)

@@ -1,0 +1,51 @@
+"""Finding where movements start and end, whatever they are."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from gesture_server.recognition.compiling import kernel
+from gesture_server.recognition.motion import pauses, track
+from sensor_drivers.skeleton import MASK_THRESHOLD
+
+
+class MovementFinder:
+    """Cuts one body's stream at its pauses, causally. A movement lasts at most 10 s."""
+
+    def __init__(self, mask_threshold: float = MASK_THRESHOLD) -> None:
+        self._mask_threshold = float(mask_threshold)
+        self._rows = np.empty(track.LIVE_ROWS, track.ROW)
+        self._count = 0
+        self._state = np.zeros(1, pauses.MOVEMENT)
+
+    @property
+    def moving(self) -> bool:
+        return bool(self._state["moving"][0])
+
+    def push(self, time: float, skeleton: np.ndarray) -> tuple[float, float] | None:
+        """The start and end of the movement that this frame shows to be over, if any."""
+        self._count, ended = _push(
+            self._state, self._rows, self._count, float(time), skeleton, self._mask_threshold
+        )
+        return self._span() if ended else None
+
+    def finish(self) -> tuple[float, float] | None:
+        """The movement under way when the stream ends, if any."""
+        return self._span() if pauses.close(self._state[0], self._rows, self._count) else None
+
+    def _span(self) -> tuple[float, float]:
+        return float(self._state["start"][0]), float(self._state["end"][0])
+
+
+@kernel
+def _push(
+    state: np.ndarray,
+    rows: np.ndarray,
+    count: int,
+    time: float,
+    skeleton: np.ndarray,
+    mask_threshold: float,
+) -> tuple[int, bool]:
+    before = track.make_room(rows, count)
+    count = track.append(rows, before, time, skeleton, mask_threshold)
+    return count, count > before and pauses.follow(state[0], rows, count)

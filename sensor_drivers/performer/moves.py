@@ -9,7 +9,7 @@ import numpy as np
 
 from sensor_drivers.performer.body import CHANNELS
 
-Key = tuple[float, float, float, float]
+Key = tuple[float, ...]
 
 
 class Move(NamedTuple):

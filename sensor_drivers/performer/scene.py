@@ -199,7 +199,7 @@ class Scene:
         script = np.concatenate(self._postures)
         clip = self._seen(script)
         states = np.where(clip.confidence[:, _HANDS] > 0, script[:, _GRIP, :2] > 0.5, 2).tolist()
-        present = clip.confidence.any(axis=1).tolist()
+        present = clip.confidence.sum(axis=1).tolist()
         frames = []
         for time, skeleton, (left, right), seen in zip(
             clip.times.tolist(), clip.skeletons, states, present, strict=True

@@ -1,0 +1,98 @@
+"""Which poses one body is holding, frame by frame."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from gesture_server.recognition import postures
+from gesture_server.recognition.poses import Fit, PoseMatcher, score_of
+from gesture_server.recognition.results import Event, EventType, Nearness
+
+# A pose may be lost for this long without ending.
+RELEASE_S = 0.25
+
+
+@dataclass(slots=True)
+class Hold:
+    """A pose that has fitted from `since` to `until`, staying near the posture `anchor`."""
+
+    fit: Fit
+    anchor: np.ndarray
+    since: float
+    until: float
+
+    def event(self, kind: EventType, now: float) -> Event:
+        template, ratio = self.fit
+        return Event(
+            kind,
+            self.since,
+            self.until,
+            now,
+            gesture=template.gesture,
+            score=self.fit.score,
+            nearest=template.gesture,
+            template=template.id,
+            margin=1 - ratio,
+            side=template.side,
+        )
+
+
+class Holds:
+    """`held` has the poses that have lasted their hold time and not ended."""
+
+    def __init__(self, matcher: PoseMatcher) -> None:
+        self.held: dict[str, Hold] = {}
+        self._forming: dict[str, Hold] = {}
+        self._matcher = matcher
+        self._posture = np.zeros_like(postures.STANDING)
+        self._time = -math.inf
+
+    def use(self, matcher: PoseMatcher) -> None:
+        self._matcher = matcher
+        remaining = {template.gesture for template in matcher.templates}
+        self.held = {pose: hold for pose, hold in self.held.items() if pose in remaining}
+        self._forming = {pose: hold for pose, hold in self._forming.items() if pose in remaining}
+
+    def push(self, time: float, skeleton: np.ndarray) -> list[Hold]:
+        """The holds that begin at this frame."""
+        posture, held, forming = self._posture, self.held, self._forming
+        postures.follow(posture, skeleton, time - self._time, self._matcher.mask)
+        self._time = time
+        begun = []
+        sides = {pose: hold.fit.template.side for pose, hold in held.items()}
+        for fit in self._matcher.fits(posture, sides):
+            pose = fit.template.gesture
+            if pose in held:
+                held[pose].until = time
+                continue
+            hold = forming.get(pose)
+            if hold is None or self._drift(hold, fit) > postures.STILL_DEGREES:
+                hold = forming[pose] = Hold(fit, posture.copy(), time, time)
+            hold.fit, hold.until = fit, time
+            if time - hold.since >= self._matcher.gestures[pose].hold_seconds:
+                held[pose] = forming.pop(pose)
+                begun.append(hold)
+        for holds in (held, forming):
+            for pose in [pose for pose, hold in holds.items() if time - hold.until > RELEASE_S]:
+                del holds[pose]
+        return begun
+
+    def nearness(self) -> list[Nearness]:
+        """A pose's progress is the share of its hold time that has passed."""
+        ratios: dict[str, float] = {}
+        matcher = self._matcher
+        for template, ratio in zip(matcher.templates, matcher.ratios(self._posture), strict=True):
+            ratios[template.gesture] = min(ratio, ratios.get(template.gesture, ratio))
+        return [Nearness(pose, score_of(r), self._progress(pose)) for pose, r in ratios.items()]
+
+    def _progress(self, pose: str) -> float:
+        if hold := self._forming.get(pose):
+            needed = self._matcher.gestures[pose].hold_seconds
+            return min(1.0, (hold.until - hold.since) / max(needed, 1e-6))
+        return float(pose in self.held)
+
+    def _drift(self, hold: Hold, fit: Fit) -> float:
+        return float(postures.degrees(hold.anchor, self._posture)[fit.template.bones].max())

@@ -1,0 +1,136 @@
+"""One person as the pipeline follows them, and the slots that people are given."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import struct
+from collections.abc import Collection
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from gesture_server.recognition.controls import Spot
+from gesture_server.recognition.hands import HandFollower
+from gesture_server.recognition.holds import Hold, Holds
+from gesture_server.recognition.progress import Attempts
+from gesture_server.recognition.results import Event, Nearness
+from gesture_server.recognition.snapshot import Snapshot
+from sensor_drivers.frames import Body
+from sensor_drivers.skeleton import BODY_PARTS, JOINTS, joint_indices
+
+# Someone who appears this near to where another vanished is taken for the same person.
+SAME_PLACE_METRES = 0.6
+
+_SLOT_KEPT_S = 30.0
+# No body moves further between two frames than this, plus this much a second.
+_JUMP_METRES = 0.35
+_JUMP_METRES_PER_S = 2.5
+_TORSO = joint_indices(BODY_PARTS["torso"])
+_STEADIEST_FIRST = _TORSO + [joint for joint in range(len(JOINTS)) if joint not in _TORSO]
+_JOINT = struct.Struct("4f")
+
+
+class Person(NamedTuple):
+    """`slot` counts from 1. It is 0 for someone who is outside every zone or has just appeared."""
+
+    body: str
+    slot: int
+    zone: str | None
+    in_control: bool
+    nearness: tuple[Nearness, ...] = ()
+
+
+class Track:
+    """Everything that is known of one tracking id."""
+
+    def __init__(self, body: Body, time: float, snapshot: Snapshot) -> None:
+        self.body = body
+        self.appeared = self.seen = time
+        self.astray_since: float | None = None
+        self.slot = 0
+        self.zone: str | None = None
+        self.in_control = False
+        self.spotter = snapshot.motions.spotter()
+        self.holds = Holds(snapshot.poses) if snapshot.poses.templates else None
+        self.reported: dict[str, Hold] = {}
+        self.attempts: Attempts | None = None
+        self.hands: HandFollower | None = None
+        self._mask = snapshot.poses.mask
+        self._spot = (0.0, 0.0)
+        self._anchor: tuple[float, ...] = ()
+        self._choose_anchor(body.skeleton)
+
+    def use(self, snapshot: Snapshot) -> None:
+        self.spotter.use(snapshot.motions)
+        if not snapshot.poses.templates:
+            self.holds = None
+        elif self.holds:
+            self.holds.use(snapshot.poses)
+        else:
+            self.holds = Holds(snapshot.poses)
+
+    def move_to(self, body: Body, time: float) -> bool:
+        """Take the next sighting, unless the body has leapt further than a person can."""
+        # One joint is watched, since this runs on every frame. The rest are asked only in doubt.
+        x, y, z, confidence = _JOINT.unpack_from(body.skeleton, self._offset)  # type: ignore[arg-type]
+        if confidence >= self._mask and math.dist((x, y, z), self._anchor) < _JUMP_METRES:
+            self._anchor = (x, y, z)
+        elif self._has_leapt(body.skeleton, time):
+            if self.astray_since is None:
+                self.astray_since = time
+            return False
+        else:
+            self._choose_anchor(body.skeleton)
+        self.body, self.seen, self.astray_since = body, time, None
+        return True
+
+    def spot(self) -> Spot:
+        """Where on the floor the body was last seen."""
+        rows = self.body.skeleton.tolist()
+        seen = [rows[joint] for joint in _TORSO if rows[joint][3] >= self._mask]
+        if seen := seen or [row for row in rows if row[3] >= self._mask]:
+            self._spot = (sum(r[0] for r in seen) / len(seen), sum(r[2] for r in seen) / len(seen))
+        return self._spot
+
+    def nearness(self) -> tuple[Nearness, ...]:
+        return (*self.spotter.nearness(), *(self.holds.nearness() if self.holds else ()))
+
+    def signed(self, event: Event) -> Event:
+        return replace(event, body=self.body.id, slot=self.slot, zone=self.zone)
+
+    def _has_leapt(self, skeleton: np.ndarray, time: float) -> bool:
+        before = self.body.skeleton
+        shared = (skeleton[:, 3] >= self._mask) & (before[:, 3] >= self._mask)
+        if not shared[_TORSO].any():
+            return False
+        seconds = (time if self.astray_since is None else self.astray_since) - self.seen
+        shift = np.median(skeleton[shared, :3] - before[shared, :3], axis=0)
+        return math.hypot(*shift) > _JUMP_METRES + _JUMP_METRES_PER_S * seconds
+
+    def _choose_anchor(self, skeleton: np.ndarray) -> None:
+        rows = skeleton.tolist()
+        joint = next((j for j in _STEADIEST_FIRST if rows[j][3] >= self._mask), None)
+        self._offset = (joint or 0) * _JOINT.size
+        self._anchor = (math.inf,) * 3 if joint is None else tuple(rows[joint][:3])
+
+
+class Slots:
+    """Hands out the lowest free number, or the one last given up at the same place."""
+
+    def __init__(self) -> None:
+        self._vacated: dict[int, tuple[float, Spot]] = {}
+
+    def take(self, first: int, taken: Collection[int], spot: Spot, time: float) -> int:
+        nearby = [
+            (math.dist(spot, where), slot)
+            for slot, (when, where) in self._vacated.items()
+            if slot >= first and slot not in taken and abs(time - when) <= _SLOT_KEPT_S
+        ]
+        if nearby and min(nearby)[0] <= SAME_PLACE_METRES:
+            return min(nearby)[1]
+        return next(slot for slot in itertools.count(first) if slot not in taken)
+
+    def vacate(self, slot: int, spot: Spot, time: float) -> None:
+        self._vacated[slot] = (time, spot)

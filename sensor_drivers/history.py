@@ -1,0 +1,68 @@
+"""A sensor's last half minute, from which events and live teaching cut their clips."""
+
+from __future__ import annotations
+
+from collections import deque
+
+from sensor_drivers.frames import Body, Clip, Frame
+
+HISTORY_SECONDS = 30
+MAX_FRAMES = HISTORY_SECONDS * 120
+MAX_DEPTH_BYTES = 128 * 2**20
+
+
+class History:
+    def __init__(self) -> None:
+        self._frames: deque[Frame] = deque()
+        self._depth_bytes = 0
+
+    @property
+    def latest(self) -> Frame | None:
+        return self._frames[-1] if self._frames else None
+
+    def add(self, frame: Frame) -> None:
+        frames = self._frames
+        frames.append(frame)
+        self._depth_bytes += _depth_bytes(frame)
+        while len(frames) > 1 and (
+            abs(frame.time - frames[0].time) > HISTORY_SECONDS
+            or len(frames) > MAX_FRAMES
+            or self._depth_bytes > MAX_DEPTH_BYTES
+        ):
+            self._depth_bytes -= _depth_bytes(frames.popleft())
+
+    def track(self, body_id: str, start: float, end: float) -> tuple[list[float], list[Body]]:
+        """One body's frames in a span. Where the clock ran twice, the later run counts."""
+        times: list[float] = []
+        bodies: list[Body] = []
+        for frame in reversed(self._frames):
+            if frame.time < start or (times and (frame.last or frame.time > times[-1])):
+                break
+            if frame.time <= end:
+                for body in frame.bodies:
+                    if body.id == body_id:
+                        times.append(frame.time)
+                        bodies.append(body)
+        return times[::-1], bodies[::-1]
+
+    def clip(self, body_id: str, start: float, end: float) -> Clip | None:
+        times, bodies = self.track(body_id, start, end)
+        return Clip.from_bodies(times, bodies) if times else None
+
+    def teacher(self, since: float) -> str | None:
+        """Whoever stood nearest to the sensor in the latest frame with anyone in it."""
+        for frame in reversed(self._frames):
+            if frame.time < since:
+                break
+            if frame.bodies:
+                return min(frame.bodies, key=_distance).id
+        return None
+
+
+def _depth_bytes(frame: Frame) -> int:
+    return sum(body.depth.pixels.nbytes for body in frame.bodies if body.depth is not None)
+
+
+def _distance(body: Body) -> float:
+    depths, confidence = body.skeleton[:, 2], body.skeleton[:, 3]
+    return float(depths @ confidence / max(confidence.sum(), 1e-6))

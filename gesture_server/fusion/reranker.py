@@ -57,7 +57,7 @@ class Reranker:
         return Reranker(templates)
 
     def rerank(self, event: Event, clip: Clip, snapshot: Snapshot) -> Event:
-        """The event with depth's say in it, or as it is where depth has none. `clip` is its span."""
+        """The event with depth's say in it, if depth has one. `clip` is the event's span."""
         if event.type != "gesture" or event.gesture is None or clip.depth is None or not self:
             return event
         ranking = self.rank(clip, snapshot, event.gesture)
@@ -142,7 +142,7 @@ class Reranker:
 
 
 def rescored(score: float, ranking: Sequence[Candidate], favourite: str) -> float:
-    """The skeleton's score where depth agrees. Where it overrules, from 0.5 for a tie up to that."""
+    """The skeleton's score if depth agrees. If it overrules, from 0.5 for a tie up to that."""
     if ranking[0].gesture == favourite:
         return score
     return 0.5 + (score - 0.5) * (1 - ranking[0].distance / ranking[1].distance)

@@ -1,0 +1,142 @@
+"""OSC over UDP: numbers for channel inputs, beside messages that carry a gesture's name."""
+
+from __future__ import annotations
+
+import re
+import socket
+from functools import partial
+
+from pythonosc.parsing import osc_types
+
+from gesture_server.outputs.output import Output
+from gesture_server.outputs.pairs import END_OF, START_OF, Levels, Message, holder
+from gesture_server.outputs.settings import OscSettings
+
+# Long enough for a receiver that samples once a frame.
+PULSE_S = 0.1
+
+_TAGS = {str: "s", int: "i", float: "f"}
+_WRITERS = {"s": osc_types.write_string, "i": osc_types.write_int, "f": osc_types.write_float}
+_HAND_STATES = {"unknown": 0.0, "open": 1.0, "closed": 2.0, "lasso": 3.0}
+_SWITCHES = {"enter": "present", "leave": "present", "wake": "control", "sleep": "control"}
+
+
+class OscOutput(Output[OscSettings]):
+    name = "OSC"
+
+    def __init__(self, settings: OscSettings) -> None:
+        super().__init__(settings)
+        streams = {
+            "progress": settings.progress,
+            "hands": settings.hands,
+            "skeletons": settings.joints,
+        }
+        unwanted = {kind for kind, wanted in streams.items() if not wanted}
+        self.takes = frozenset({"gesture", "hands", "skeletons", *END_OF, *START_OF} - unwanted)
+        self._levels = Levels()
+        self._pulsing: set[str] = set()
+        self._progress: dict[str, dict[str, float]] = {}
+
+    def _prepare(self) -> None:
+        host, port = self.settings.host, self.settings.port
+        try:
+            found = socket.getaddrinfo(host, port, type=socket.SOCK_DGRAM)
+            # Most receivers listen on IPv4 alone, also under the name localhost.
+            entry = min(found, key=lambda entry: entry[0] != socket.AF_INET)
+            self._socket, self._address = socket.socket(entry[0], socket.SOCK_DGRAM), entry[4]
+        except OSError as error:
+            raise ValueError(f"cannot find the OSC host {host}: {error.strerror}") from None
+        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST, 1)
+        self._socket.setblocking(False)
+
+    def _probe(self) -> None:
+        self._pulse("/test")
+
+    def _disconnect(self) -> None:
+        with self._socket:
+            for address in list(self._pulsing):
+                self._end_pulse(address)
+
+    def _deliver(self, message: Message) -> None:
+        match message["type"]:
+            case "gesture":
+                self._send_gesture(message)
+            case "pose_start" | "pose_end" as kind:
+                self._send_pose(message, kind == "pose_start")
+            case "progress" | "cancel" as kind:
+                self._send_progress(message, message["progress"] if kind == "progress" else 0.0)
+            case "hands":
+                self._send_hands(message)
+            case "skeletons":
+                self._send_joints(message)
+            case kind:
+                self._switch(f"{_person(message)}/{_SWITCHES[kind]}", message, kind in END_OF)
+        self._report("ready")
+
+    def _send_gesture(self, message: Message) -> None:
+        self._pulse(f"/gesture/{message['gesture']}")
+        self._send_named("/gesture", message, float(message["score"]))
+        self._pulse(f"{_person(message)}/gesture/{message['gesture']}")
+        self._send_progress(message, 0.0)
+
+    def _send_pose(self, message: Message, held: bool) -> None:
+        for scope in ("", _person(message)):
+            self._switch(f"{scope}/pose/{message['gesture']}", message, held)
+        self._send_named("/pose", message, float(held))
+        self._send_progress(message, 0.0)
+
+    def _send_named(self, address: str, message: Message, value: float) -> None:
+        who = message["slot"], message["sensor"], message.get("side") or ""
+        self._send(address, message["gesture"], value, *who)
+
+    def _send_progress(self, message: Message, progress: float) -> None:
+        gesture, person = message["gesture"], _person(message)
+        under_way = self._progress.pop(gesture, {})
+        if under_way.pop(person, None) or progress:
+            if progress:
+                under_way[person] = float(progress)
+            self._send(f"/progress/{gesture}", max(under_way.values(), default=0.0))
+            self._send(f"{person}/progress/{gesture}", float(progress))
+        if under_way:
+            self._progress[gesture] = under_way
+
+    def _send_hands(self, message: Message) -> None:
+        for side in ("left", "right"):
+            numbers = (float(message[f"{side}_{field}"]) for field in ("x", "y", "z", "tracked"))
+            state = _HAND_STATES[message[f"{side}_state"]]
+            self._send(f"{_person(message)}/hand/{side}", *numbers, state)
+
+    def _send_joints(self, message: Message) -> None:
+        for body in message["bodies"]:
+            if body["slot"]:
+                person = _person({"sensor": message["sensor"], "slot": body["slot"]})
+                for joint, values in body["joints"].items():
+                    self._send(f"{person}/joint/{joint}", *map(float, values))
+
+    def _switch(self, address: str, message: Message, on: bool) -> None:
+        if self._levels.set(address, holder(message), on):
+            self._send(address, float(on))
+
+    def _pulse(self, address: str) -> None:
+        if address in self._pulsing:
+            self._send(address, 0.0)
+        self._pulsing.add(address)
+        self.later(PULSE_S, address, partial(self._end_pulse, address))
+        self._send(address, 1.0)
+
+    def _end_pulse(self, address: str) -> None:
+        self._pulsing.discard(address)
+        self._send(address, 0.0)
+
+    def _send(self, address: str, *values: str | int | float) -> None:
+        # python-osc's message builder parses what it has built, which is too slow for joints.
+        tags = "".join([_TAGS[type(value)] for value in values])
+        fields = zip(
+            f"ss{tags}", (self.settings.prefix + address, f",{tags}", *values), strict=True
+        )
+        packet = b"".join([_WRITERS[tag](value) for tag, value in fields])  # type: ignore[operator]
+        self._socket.sendto(packet, self._address)
+
+
+def _person(message: Message) -> str:
+    return f"/person/{re.sub(r'[^A-Za-z0-9_.-]', '_', message['sensor'])}/{message['slot']}"

@@ -26,7 +26,6 @@ class Snapshot:
     gestures: Mapping[str, GestureSettings] = field(default_factory=dict)
     sensitivity: float = NEUTRAL_SENSITIVITY
     poses: PoseMatcher = field(default_factory=lambda: PoseMatcher(MASK_THRESHOLD))
-    motion_examples: Mapping[int, Example] = field(default_factory=dict)
 
     @classmethod
     def empty(cls, method: Method) -> Snapshot:
@@ -54,25 +53,15 @@ class Snapshot:
         sensitivity = self.sensitivity if sensitivity is None else sensitivity
         still = {name: chosen for name, chosen in settings.items() if chosen.kind == "pose"}
         moving = {name: chosen for name, chosen in settings.items() if name not in still}
-
-        # The examples of a gesture whose kind has changed move to the other matcher.
-        gone = set(remove)
-        misplaced = [e for e in self.motion_examples.values() if e.gesture in still]
-        misplaced += [t.example for t in self.poses.taught.values() if t.example.gesture in moving]
-        add = [*(example for example in misplaced if example.id not in gone), *add]
-        gone.update(example.id for example in misplaced)
-
         postures = [example for example in add if example.gesture not in moving]
-        poses = self.poses.changed(postures, gone, still, sensitivity)
+        poses = self.poses.changed(postures, remove, still, sensitivity)
         movements = [
             example
             for example in add
             if example.id not in poses.taught or (not example.gesture and self._moves(example.clip))
         ]
-        gone.intersection_update(self.motion_examples)
-        motions = self.motions.changed(movements, gone, moving, sensitivity)
-        kept = {key: example for key, example in self.motion_examples.items() if key not in gone}
-        return Snapshot(motions, settings, sensitivity, poses, kept | {e.id: e for e in movements})
+        motions = self.motions.changed(movements, remove, moving, sensitivity)
+        return Snapshot(motions, settings, sensitivity, poses)
 
     def review(
         self, gesture: str | None, clip: Clip, settings: GestureSettings | None = None

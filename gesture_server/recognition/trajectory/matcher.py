@@ -1,0 +1,265 @@
+"""Nearest-neighbour matching as in the paper, and the rejection that a live service adds to it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from gesture_server.recognition.results import (
+    Candidate,
+    GestureProfile,
+    Match,
+    Nearness,
+    Reason,
+    Review,
+    Suggestion,
+    TeachingWarning,
+)
+from gesture_server.recognition.settings import (
+    NEUTRAL_SENSITIVITY,
+    Example,
+    GestureSettings,
+    Method,
+)
+from gesture_server.recognition.trajectory.spotter import TrajectorySpotter
+from gesture_server.recognition.trajectory.templates import Trajectory
+from gesture_server.recognition.trajectory.warping import FAR, Rack, Warped
+from sensor_drivers import Clip
+from sensor_drivers.skeleton import BODY_PARTS
+
+RANKED = 2
+
+# A gesture's threshold, in metres a step, is the larger of these shares of its examples' activity
+# and of the distance between them.
+_ACTIVITY_SHARE = 0.75
+_SPREAD_SHARE = 1.1
+_LEAST_THRESHOLD = 0.01
+_MOST_SIBLINGS = 16
+# A match must show this share of the template's movement, and be tracked through this share of it.
+_LEAST_MOVEMENT = 0.4
+_LEAST_TRACKED = 0.5
+_STILL_METRES = 0.02
+
+
+class _Template(NamedTuple):
+    id: int
+    gesture: str | None
+    trajectory: Trajectory
+
+
+@dataclass(frozen=True, eq=False)
+class TrajectoryMatcher:
+    """Teaching only stores a template. What is derived from them is worked out on first use."""
+
+    method: Method
+    _taught: Mapping[int, _Template] = field(default_factory=dict)
+    _settings: Mapping[str, GestureSettings] = field(default_factory=dict)
+    _sensitivity: float = NEUTRAL_SENSITIVITY
+    _thresholds: dict[str, float] = field(default_factory=dict)
+
+    def changed(
+        self,
+        add: Sequence[Example],
+        remove: Collection[int],
+        gestures: Mapping[str, GestureSettings],
+        sensitivity: float,
+    ) -> Self:
+        taught = {key: template for key, template in self._taught.items() if key not in remove}
+        for example in add:
+            taught[example.id] = _Template(example.id, example.gesture, self._usable(example.clip))
+        return replace(
+            self, _taught=taught, _settings=gestures, _sensitivity=sensitivity, _thresholds={}
+        )
+
+    def review(self, gesture: str | None, clip: Clip) -> Review:
+        """The paper trims nothing, so the span is the whole clip."""
+        trajectory, warnings = self._usable(clip), []
+        if self._visible_share(trajectory, trajectory) < 0.7:
+            warnings.append(TeachingWarning("badly_tracked", "the moving joints are often lost"))
+        if trajectory.activity.max() < _STILL_METRES:
+            warnings.append(TeachingWarning("hardly_moves", "the body hardly moves"))
+        if (other := self.classify(clip).gesture) not in (None, gesture):
+            warnings.append(TeachingWarning("too_like", f"this is very like {other}", other))
+        return Review(float(clip.times[0]), float(clip.times[-1]), tuple(warnings))
+
+    def classify(self, clip: Clip) -> Match:
+        return self.judge(clip.skeletons)
+
+    def judge(self, skeletons: np.ndarray) -> Match:
+        if not self._families:
+            return Match(None, (), reason="nothing taught")
+        query = Trajectory.of(skeletons, self.method.mask_threshold)
+        if not query.usable:
+            return Match(None, (), reason="not enough tracking")
+        # The negatives are one more group, which may take one of the first places.
+        keep = RANKED + (self._active[-1].gesture is None)
+        warped = self._rack.nearest(query.points, self._groups, keep, self.method.per_step)
+        distances = self._ranked_by(warped)
+        order = distances.argsort(kind="stable").tolist()
+        best: dict[str, int] = {}
+        for index in order:
+            if (name := self._active[index].gesture) is not None:
+                best.setdefault(name, index)
+                if len(best) == min(RANKED, len(self._families)):
+                    break
+        ranking = tuple(
+            Candidate(name, float(distances[index]), self._active[index].id)
+            for name, index in best.items()
+        )
+
+        name, index = next(iter(best.items()))
+        template = self._active[index].trajectory
+        ratio = float(warped.costs[index] / warped.steps[index]) / self._threshold(name)
+        reason = self._objection(query, template) or ("too far" if ratio > 1 else None)
+        if reason is None and self._active[order[0]].gesture is None:
+            reason = "not a gesture"
+        if reason:
+            return Match(None, ranking, min(0.5**ratio, 0.49), 1 - ratio, reason)
+        side = template.side if self._settings[name].either_side else None
+        return Match(name, ranking, 0.5**ratio, 1 - ratio, side=side)
+
+    def distances(self, clip: Clip) -> Mapping[int, float]:
+        """The distance to every enabled template, by id."""
+        query = Trajectory.of(clip.skeletons, self.method.mask_threshold)
+        return self._distances(query) if self._families and query.usable else {}
+
+    def nearness(self, skeletons: Sequence[np.ndarray]) -> list[Nearness]:
+        """How a movement so far fits the beginning of each gesture."""
+        found = {name: Nearness(name, 0.0, 0.0) for name in self._families}
+        if not (found and skeletons):
+            return list(found.values())
+        query = Trajectory.of(np.stack(skeletons), self.method.mask_threshold)
+        fits = self._rack.beginnings(query.points) if query.usable else []
+        for (_, name, _), each in zip(self._active, fits, strict=False):
+            if name is not None:
+                reached = int(each.argmin())
+                score = 0.5 ** (float(each[reached]) / self._threshold(name))
+                if score > found[name].score:
+                    found[name] = Nearness(name, score, (reached + 1) / len(each))
+        return list(found.values())
+
+    def spotter(self) -> TrajectorySpotter:
+        return TrajectorySpotter(self)
+
+    def profiles(self) -> Mapping[str, GestureProfile]:
+        return self._profiles
+
+    def suggestions(self) -> Sequence[Suggestion]:
+        return ()
+
+    def _usable(self, clip: Clip) -> Trajectory:
+        trajectory = Trajectory.of(clip.skeletons, self.method.mask_threshold)
+        if not trajectory.usable:
+            raise ValueError("an example needs a tracked body, with a torso, in two frames or more")
+        return trajectory
+
+    def _ranked_by(self, warped: Warped) -> np.ndarray:
+        return warped.costs / warped.steps if self.method.per_step else warped.costs
+
+    def _distances(self, query: Trajectory) -> dict[int, float]:
+        found: dict[int, float] = {}
+        distances = self._ranked_by(self._rack.all(query.points)).tolist()
+        for template, distance in zip(self._active, distances, strict=True):
+            if template.gesture is not None:
+                found[template.id] = min(distance, found.get(template.id, FAR))
+        return found
+
+    @staticmethod
+    def _visible_share(query: Trajectory, template: Trajectory) -> float:
+        """How much of the template's movement is in joints that the query tracks."""
+        weights = template.activity**2 * template.tracked
+        return float(weights @ query.tracked) / max(float(weights.sum()), 1e-12)
+
+    def _objection(self, query: Trajectory, template: Trajectory) -> Reason | None:
+        """The distance alone would accept any body that merely stands like the template's."""
+        if self._visible_share(query, template) < _LEAST_TRACKED:
+            return "not enough tracking"
+        weights = template.activity * template.tracked
+        if query.activity @ weights < _LEAST_MOVEMENT * (template.activity @ weights):
+            return "no movement" if query.activity.max() < _STILL_METRES else "too far"
+        return None
+
+    def _threshold(self, gesture: str) -> float:
+        if gesture not in self._thresholds:
+            family = self._families[gesture][-_MOST_SIBLINGS:]
+            activity = np.mean([t.activity @ t.tracked / max(t.tracked.sum(), 1) for t in family])
+            base = max(
+                _LEAST_THRESHOLD, _ACTIVITY_SHARE * activity, _SPREAD_SHARE * _spread(family)
+            )
+            eagerness = self._sensitivity + self._settings[gesture].sensitivity - 1
+            self._thresholds[gesture] = float(base) * 2**eagerness
+        return self._thresholds[gesture]
+
+    @cached_property
+    def _families(self) -> Mapping[str, Sequence[Trajectory]]:
+        """Each enabled gesture's trajectories, over its own parts, oldest first."""
+        families = defaultdict(list)
+        for template in self._unmirrored:
+            if template.gesture is not None:
+                families[template.gesture].append(template.trajectory)
+        return dict(sorted(families.items()))
+
+    @cached_property
+    def _unmirrored(self) -> Sequence[_Template]:
+        chosen = []
+        for _, template in sorted(self._taught.items()):
+            if template.gesture is None:
+                chosen.append(template)
+            elif (settings := self._settings[template.gesture]).enabled:
+                trajectory = template.trajectory.within(settings.parts)
+                chosen.append(template._replace(trajectory=trajectory))
+        return chosen
+
+    @cached_property
+    def _active(self) -> Sequence[_Template]:
+        """What is in the rack: examples, their mirror images where wanted, and negatives last."""
+        images = [
+            template._replace(trajectory=template.trajectory.mirrored())
+            for template in self._unmirrored
+            if template.gesture is not None and self._settings[template.gesture].either_side
+        ]
+        return sorted([*self._unmirrored, *images], key=lambda template: template.gesture is None)
+
+    @cached_property
+    def _groups(self) -> np.ndarray:
+        numbers = {name: number for number, name in enumerate([*self._families, None])}
+        return np.array([numbers[template.gesture] for template in self._active])
+
+    @cached_property
+    def _rack(self) -> Rack:
+        return Rack([template.trajectory.points for template in self._active])
+
+    @cached_property
+    def _profiles(self) -> Mapping[str, GestureProfile]:
+        return {
+            name: GestureProfile(
+                self._settings[name].parts or tuple(BODY_PARTS),
+                self._threshold(name),
+                self._confusable(name),
+            )
+            for name in self._families
+        }
+
+    def _confusable(self, gesture: str) -> tuple[str, ...]:
+        """The gestures that lie about as near to its newest example as its own others do."""
+        query = self._families[gesture][-1]
+        warped = self._rack.all(query.points)
+        limit = max(
+            _spread(self._families[gesture][-_MOST_SIBLINGS:]), self._threshold(gesture) / 2
+        )
+        near = np.flatnonzero(warped.costs / warped.steps <= limit).tolist()
+        return tuple(sorted({self._active[index].gesture or gesture for index in near} - {gesture}))
+
+
+def _spread(family: Sequence[Trajectory]) -> float:
+    """The median distance a step between two examples, or 0 if there is only one."""
+    if len(family) < 2:
+        return 0.0
+    rack = Rack([trajectory.points for trajectory in family])
+    table = np.array([np.divide(*rack.all(trajectory.points)) for trajectory in family])
+    return float(np.median(table[np.triu_indices(len(family), 1)]))

@@ -63,8 +63,8 @@ class DemoDriver:
         return frame
 
     def request(self, move: str) -> None:
-        """Do this move or pose next, then stand and wait. Any thread may call it."""
-        if move not in MOVES and move not in POSES:
+        """Do this move or pose next, then wait; "rest" only waits. Any thread may call it."""
+        if move not in (*MOVES, *POSES, "rest"):
             raise ValueError(f"the performer has no {move!r}; it knows {', '.join(MOVES | POSES)}")
         try:
             self._requests.put_nowait(move)
@@ -84,7 +84,10 @@ class DemoDriver:
         while True:
             if not self._requests.empty():
                 move = self._requests.get()
-                scene.move(move) if move in MOVES else scene.hold(move, _POSE_HELD_S)
+                if move in MOVES:
+                    scene.move(move)
+                elif move in POSES:
+                    scene.hold(move, _POSE_HELD_S)
                 resume_at = scene.time + REST_AFTER_REQUEST_S
             elif scene.time >= resume_at:
                 next(acts)

@@ -102,6 +102,8 @@ def test_the_demo_begins_at_once_takes_a_request_and_waits():
         driver.request("squat")
         assert np.ptp(heights(driver, "head", 5)) > 0.3
         assert np.ptp(heights(driver, "hand_right", 17)) < 0.05
+        driver.request("rest")
+        assert np.ptp(heights(driver, "hand_right", 19)) < 0.05
         assert np.ptp(heights(driver, "hand_right", 40)) > 0.3
         with pytest.raises(ValueError, match="no 'moonwalk'"):
             driver.request("moonwalk")

@@ -5,6 +5,8 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable, Generator
+from contextlib import closing
+from functools import lru_cache
 
 from sensor_drivers.driver import Driver, DriverError, DriverUnavailableError, EndOfStream
 from sensor_drivers.frames import Frame
@@ -41,3 +43,26 @@ def supervised(
         while time.monotonic() < reopen_at and not stop.wait(TICK_S):
             yield None
         pause_s = min(2 * pause_s, LONGEST_PAUSE_S)
+
+
+def narrated(
+    open: Callable[[], Driver], stop: threading.Event, say: Callable[[str], None]
+) -> Generator[Frame | None, None, None]:
+    """`supervised` for a terminal: the sensor's loss and its return are told to `say`."""
+    say = without_repeats(say)
+    flowing = False
+    with closing(supervised(open, stop)) as items:
+        for item in items:
+            if isinstance(item, DriverError):
+                flowing = False
+                say(f"Waiting for the sensor: {item}")
+                continue
+            if item is not None and not flowing:
+                flowing = True
+                say("Frames are coming")
+            yield item
+
+
+def without_repeats(say: Callable[[str], None]) -> Callable[[str], None]:
+    """A fault that persists is told once."""
+    return lru_cache(maxsize=1)(say)

@@ -1,0 +1,1 @@
+"""Stand-ins for sensor hardware, which sit underneath the real sensor libraries."""

@@ -3,18 +3,33 @@
 from __future__ import annotations
 
 import logging
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sensor_drivers.formats import limits, msr, own
+import numpy as np
+
+from sensor_drivers.formats import own
 from sensor_drivers.formats.contents import Recording, Request
 from sensor_drivers.frames import Clip, Frame
-from sensor_drivers.recording import Span, read_entries
+from sensor_drivers.recording import FORMAT, Span, read_entries
 
 __all__ = ["SUFFIXES", "Recording", "Span", "files_in", "read_clip", "read_recording"]
 
 SUFFIXES = (".bvh", ".csv", ".json", ".jsonl", ".skeleton", ".tsv", ".txt")
+
+_OTHER_KINDS = {
+    ".mat": "a MATLAB file holds only depth; give its skeleton file, with --depth",
+    **dict.fromkeys((".xlsx", ".xls", ".ods"), "save the spreadsheet as CSV first"),
+    **dict.fromkeys((".xef", ".xed"), "play it in Kinect Studio and run `gesture-server record`"),
+    **dict.fromkeys((".mp4", ".mov", ".avi", ".mkv"), "play a video with --sensor video:PATH"),
+    **dict.fromkeys((".fbx", ".c3d"), "export it as BVH first"),
+}
+_FRAME_MESSAGE = re.compile(
+    r'^{\s*"time"\s*:[^,]*,\s*"bodies"|"joints"\s*:\s*{\s*"[a-z_]+"\s*:\s*\['
+)
+_FOUR_NUMBERS = re.compile(r"(?:(?:[-+]?[\d.][-+\d.,e]*|nan)(?:\s+|$)){4}", re.IGNORECASE)
 
 log = logging.getLogger(__name__)
 
@@ -47,20 +62,17 @@ def read_recording(
     """Everyone in a file, with its labelled spans and notes on what was assumed."""
     request = Request(Path(path), fps, units, axes, depth)
     with _naming(request.path):
-        limits.check(request.path.stat().st_size, limits.MAX_FILE_BYTES, "bytes")
-        return _reader(request.path)(request)
+        return _read(request)
 
 
 def stream_frames(request: Request) -> Iterator[Frame]:
     """A file's frames. Our own recordings are read as they are played, so they have no limit."""
     with _naming(request.path):
-        reader = _reader(request.path)
-        if reader is own.read:
+        if _reader(request.path) is own.read:
             entries = read_entries(request.path, request.notes, depth=request.depth)
             yield from (entry for entry in entries if isinstance(entry, Frame))
         else:
-            limits.check(request.path.stat().st_size, limits.MAX_FILE_BYTES, "bytes")
-            yield from reader(request).frames()
+            yield from _read(request).frames()
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -74,10 +86,32 @@ def files_in(folder: Path) -> list[Path]:
     )
 
 
+def _read(request: Request) -> Recording:
+    # Readers mask or refuse what is not finite, so numpy's warnings about it would be noise.
+    with np.errstate(all="ignore"):
+        return _reader(request.path)(request)
+
+
 def _reader(path: Path) -> Callable[[Request], Recording]:
+    """Goes by the content, since a suffix such as .txt or .json says little."""
+    from sensor_drivers.formats import bvh, msr, ntu, table
+
+    if advice := _OTHER_KINDS.get(path.suffix.lower()):
+        raise ValueError(advice)
     with path.open(encoding="utf-8-sig") as file:
         opening = file.read(4096).lstrip()
-    return own.read if opening.startswith("{") else msr.read
+    first = opening.partition("\n")[0]
+    if FORMAT in first or (first[:1] == "{" and _FRAME_MESSAGE.search(first)):
+        return own.read
+    if re.match(r'[\[{]\s*[\[\]{}"]', opening) or path.suffix.lower() == ".json":
+        from sensor_drivers.formats import json_bodies
+
+        return json_bodies.read
+    if opening.upper().startswith("HIERARCHY") or path.suffix.lower() == ".bvh":
+        return bvh.read
+    if re.match(r"\d+\s*\n\s*\d\s*\n", opening) or path.suffix.lower() == ".skeleton":
+        return ntu.read
+    return msr.read if _FOUR_NUMBERS.fullmatch(first) else table.read
 
 
 @contextmanager

@@ -2,13 +2,118 @@
 
 from __future__ import annotations
 
+import math
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
 import numpy as np
 
+from sensor_drivers.formats import cells
 from sensor_drivers.formats.contents import Request
 
+USUAL_FPS = 30
+REMEDY = "--fps reads the file without its clock"
+SECONDS_PER = {
+    "seconds": 1.0,
+    "milliseconds": 1e-3,
+    "microseconds": 1e-6,
+    "100 ns ticks": 1e-7,
+    "nanoseconds": 1e-9,
+    "days": 86400.0,
+}
+_TIME_OF_DAY = re.compile(
+    r"(?:(?P<days>\d+) days?,? |(?:\d{1,4}[-/._]\w{1,3}[-/._]\d{1,4}|\d{8}),?[ T_-]+)?"
+    r"(?:(?P<h>\d{1,3})[-:._])?(?P<m>\d\d?)[-:._](?P<s>\d\d?)"
+    r"(?:[.,](?P<fraction>\d+)|[-:_ ](?P<count>\d{1,9}))?\s*(?P<half>[AP]M)?(?:Z| ?UTC)?",
+    re.IGNORECASE,
+)
+_MINUTES_AND_SECONDS = re.compile(r"(\d+):(\d\d?[.,]\d+)")
 
-def steady(request: Request, frames: int, usual_fps: float = 30) -> np.ndarray:
-    """The clock of a file that has none."""
+
+def steady(request: Request, frames: int | np.ndarray, usual_fps: float = USUAL_FPS) -> np.ndarray:
+    """The clock of a file that has none, from a count of frames or from their numbers."""
     if request.fps is None:
         request.notes.append(f"no clock, so taken as {usual_fps:g} fps; --fps sets another rate")
-    return np.arange(frames) / (request.fps or usual_fps)
+    counts = np.arange(frames) if isinstance(frames, int) else frames - frames[0]
+    return counts / (request.fps or usual_fps)
+
+
+def parsed(stamps: Sequence[str]) -> tuple[np.ndarray, str | None]:
+    """Numbers, or dates and times of day as seconds, with their unit if it is then known.
+
+    A stamp that cannot be read is NaN.
+    """
+    first = next((stamp for stamp in stamps if stamp), "")
+    if not (":" in first or re.search(r"\d[-_/]\d|\d\.\d+\.\d", first)):
+        return cells.numbers(stamps), None
+    try:
+        moments = [datetime.fromisoformat(stamp) for stamp in stamps if _is_plain_iso(stamp)]
+        if len(moments) == len(stamps):
+            aware = (moment.replace(tzinfo=moment.tzinfo or UTC) for moment in moments)
+            return np.array([moment.timestamp() for moment in aware]), "seconds"
+    except ValueError:
+        pass
+    return _times_of_day(stamps), "seconds"
+
+
+def likely_unit(stamps: np.ndarray) -> str | None:
+    """The unit of one person's stamps, or None if they only count frames or stand still."""
+    steps = np.diff(stamps)
+    if not (steps > 0).any():
+        return None
+    step = float(np.median(steps[steps > 0]))
+    if step == 1 and steps.all() and stamps[0] < 1e9 and not (stamps % 1).any():
+        return None
+    step *= np.count_nonzero(steps) / len(steps)
+    # Unix time shows its unit by its size, however slow the frames are.
+    for unit, seconds in SECONDS_PER.items():
+        if 1.2e9 < stamps[0] * seconds < 2.2e9 and 1e-3 < step * seconds < 2:
+            return unit
+    unit = min(SECONDS_PER, key=lambda unit: abs(math.log(step * SECONDS_PER[unit] * USUAL_FPS)))
+    return "seconds" if unit == "days" and not 1e4 < stamps[0] < 1e6 else unit
+
+
+def checked(times: np.ndarray, places: np.ndarray, place: str) -> np.ndarray:
+    """Frame times that never run backwards. `places` number the frames for a message."""
+    if len(wild := np.flatnonzero(~(np.abs(times) < 1e12))):
+        raise ValueError(f"{place} {places[wild[0]]} has no usable time; {REMEDY}")
+    steps = np.diff(times)
+    if len(backwards := np.flatnonzero(steps < 0)):
+        raise ValueError(
+            f"the clock runs backwards at {place} {places[backwards[0] + 1]}; {REMEDY}"
+        )
+    ticks = np.flatnonzero(steps) + 1
+    if not len(ticks) or 2 * len(ticks) > len(steps):
+        return times
+    # The clock is coarser than the frames (whole seconds, say): spread them between its ticks.
+    if len(ticks) == 1:
+        return times[ticks[0]] + (np.arange(len(times)) - ticks[0]) / USUAL_FPS
+    step = np.median(np.diff(times[ticks]) / np.diff(ticks))
+    ends = (times[ticks[0]] - step * ticks[0], times[-1] + step * (len(times) - ticks[-1]))
+    knots = np.r_[ends[0], times[ticks], ends[1]]
+    return np.interp(np.arange(len(times)), np.r_[0, ticks, len(times)], knots)
+
+
+def _is_plain_iso(stamp: str) -> bool:
+    """Python would take the milliseconds of `12-30-05-250` for a time zone."""
+    return stamp[13:14] == ":" and stamp[19:20] != ":"
+
+
+def _times_of_day(stamps: Sequence[str]) -> np.ndarray:
+    """The date is left out, since day and month come in either order. Midnight is passed over."""
+    seconds, counts, period = np.full(len(stamps), np.nan), np.zeros(len(stamps)), 86400
+    for index, stamp in enumerate(stamps):
+        if short := _MINUTES_AND_SECONDS.fullmatch(stamp[:64]):
+            seconds[index], period = 60 * int(short[1]) + cells.number(short[2]), 3600
+        elif found := _TIME_OF_DAY.fullmatch(stamp[:64]):
+            hours = int(found["h"] or 0)
+            if found["half"]:
+                hours = hours % 12 + 12 * (found["half"].upper() == "PM")
+            minutes = (int(found["days"] or 0) * 24 + hours) * 60 + int(found["m"])
+            seconds[index] = 60 * minutes + float(f"{found['s']}.{found['fraction'] or 0}")
+            counts[index] = int(found["count"] or 0)
+    # A fourth field counts thousandths or finer, unless it counts frames, as in a timecode.
+    if counts.max() >= 60:
+        seconds += counts / 10 ** len(str(int(counts.max())))
+    return seconds + period * np.cumsum(np.diff(seconds, prepend=seconds[0]) < -0.9 * period)

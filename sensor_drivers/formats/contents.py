@@ -31,7 +31,12 @@ class Request:
     depth: bool = False
     notes: list[str] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        if self.fps is not None and not 0.1 <= self.fps <= 10_000:
+            raise ValueError(f"--fps takes a rate from 0.1 to 10000, not {self.fps:g}")
+
     def text(self) -> str:
+        limits.check(self.path.stat().st_size, limits.MAX_FILE_BYTES, "bytes")
         return self.path.read_text(encoding="utf-8-sig")
 
 

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-MAX_FILE_BYTES = 512 * 2**20
-MAX_JSON_BYTES = 256 * 2**20
+MAX_FILE_BYTES = 256 * 2**20
 MAX_FRAMES = 500_000  # counted once for each person in a frame
+MAX_LINES = 5_000_000
+MAX_COLUMNS = 2_000
+MAX_JSON_VALUES = 10_000_000
 MAX_PEOPLE = 10_000
-MAX_COLUMNS = 10_000
 MAX_BVH_JOINTS = 1_000
 MAX_DEPTH_BYTES = 2**30
 
 
 def check(count: float, limit: int, what: str) -> None:
     if count > limit:
-        raise ValueError(f"it holds more than {limit:,} {what}, which is the limit; split the file")
+        raise ValueError(f"it holds more than {limit:,} {what}, which is the limit")

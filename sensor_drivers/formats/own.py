@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from sensor_drivers.formats import limits
+from sensor_drivers.formats import limits, space
 from sensor_drivers.formats.contents import Recording, Request, from_frames
 from sensor_drivers.recording import FORMAT, Span, read_entries
 
 
 def read(request: Request) -> Recording:
+    space.note_unused_options(request, "fps", "units", "axes")
     frames, spans, count, depth_bytes = [], [], 0, 0
     for entry in read_entries(request.path, request.notes, depth=request.depth):
         if isinstance(entry, Span):

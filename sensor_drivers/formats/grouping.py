@@ -1,0 +1,94 @@
+"""Which rows of a file make one body, and which bodies make one frame."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from sensor_drivers.formats import clocks, limits
+from sensor_drivers.formats.contents import Request
+
+# Recorders that ask the time anew for each body stamp one frame's bodies this close together.
+_SAME_INSTANT_SECONDS = 0.008
+
+
+def time_order(moments: np.ndarray, series: np.ndarray) -> np.ndarray:
+    """The rows in order of time, if they are listed a person or joint at a time; else as is."""
+    by_series = np.argsort(series, kind="stable")
+    forwards = (np.diff(moments[by_series]) >= 0) | (np.diff(series[by_series]) != 0)
+    return np.argsort(moments, kind="stable") if forwards.all() else np.arange(len(moments))
+
+
+def bodies_of(people: np.ndarray, joints: np.ndarray, moments: np.ndarray | None) -> np.ndarray:
+    """For rows of one joint each: which sighting each belongs to, numbered from 0 in order."""
+    order = np.argsort(people, kind="stable")
+    people, joints = people[order], joints[order]
+    starts = np.diff(people, prepend=-1) != 0
+    if moments is not None:
+        ticks = np.diff(moments[order], prepend=moments[order[0]]) != 0
+        # A clock that is read anew for each joint says nothing of where a body starts.
+        if np.count_nonzero(ticks) <= 1.2 * np.bincount(joints).max():
+            starts |= ticks
+    pairs = np.cumsum(starts) * (joints.max() + 1) + joints
+    if len(np.unique(pairs)) < len(pairs):
+        starts |= _repeats(joints, starts)
+    limits.check(np.count_nonzero(starts), limits.MAX_FRAMES, "frames")
+    sightings = np.empty(len(order), int)
+    sightings[order] = np.argsort(np.argsort(order[starts]))[np.cumsum(starts) - 1]
+    return sightings
+
+
+def frames_of(
+    request: Request,
+    people: np.ndarray,
+    stamps: np.ndarray | None,
+    unit: str | None,
+    numbers: np.ndarray | None,
+    places: np.ndarray,
+    place: str,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each sighting's frame, and each frame's time.
+
+    Sightings may have `stamps` from a clock, and frame `numbers`. `places` are for messages.
+    """
+    seconds = None if stamps is None else _seconds(request, people, stamps, unit)
+    starts = np.zeros(len(people), bool)
+    starts[0] = True
+    if numbers is not None:
+        starts[1:] = np.diff(numbers) != 0
+    elif seconds is not None:
+        starts[1:] = ~(np.abs(np.diff(seconds)) < _SAME_INSTANT_SECONDS)
+    starts |= _repeats(people, starts)
+    count = int(np.count_nonzero(starts))
+    if seconds is not None and request.fps is None:
+        times = clocks.checked(seconds[starts], places[starts], place)
+    elif numbers is not None and (np.diff(numbers[starts]) > 0).all():
+        times = clocks.checked(clocks.steady(request, numbers[starts]), places[starts], place)
+    else:
+        times = clocks.steady(request, count)
+    return np.cumsum(starts) - 1, times
+
+
+def _seconds(
+    request: Request, people: np.ndarray, stamps: np.ndarray, unit: str | None
+) -> np.ndarray | None:
+    known = np.isfinite(stamps)
+    if not known.any() or (known.all() and len(stamps) > 1 and not np.ptp(stamps)):
+        return None
+    if unit is None:
+        unit = clocks.likely_unit(stamps[known & (people == np.bincount(people).argmax())])
+        if unit is None:
+            return None
+        if unit != "seconds" and request.fps is None:
+            request.notes.append(f"the clock is taken to be in {unit}; {clocks.REMEDY}")
+    return stamps * clocks.SECONDS_PER[unit]
+
+
+def _repeats(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Where a value comes a second time since the last start, which starts another group."""
+    found, group = np.zeros(len(values), bool), set[int]()
+    for index, (value, start) in enumerate(zip(values.tolist(), starts.tolist(), strict=True)):
+        if start or value in group:
+            found[index] = True
+            group.clear()
+        group.add(value)
+    return found

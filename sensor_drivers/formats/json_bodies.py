@@ -1,0 +1,160 @@
+"""JSON from Kinectron (0.x and 1.0), node's kinect2, and the Azure Kinect offline processor."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from pydantic import AliasChoices, BaseModel, Field, FiniteFloat, ValidationError
+from pydantic_core import from_json
+
+from sensor_drivers.formats import clocks, joint_names, limits, space, states
+from sensor_drivers.formats.contents import Recording, Request, Sightings, from_clip, from_sightings
+from sensor_drivers.formats.grouping import frames_of
+from sensor_drivers.frames import Clip
+
+_ORDERS = {25: "Kinect v2", 32: "Azure Kinect"}
+_CLOCKS = {"record_timestamp": "milliseconds", "timestamp_usec": "microseconds", "timestamp": None}
+
+
+def _named(*names: str, **default: Any) -> Any:
+    return Field(validation_alias=AliasChoices(*names), **default)
+
+
+class _Joint(BaseModel):
+    x: float | None = _named("cameraX")
+    y: float | None = _named("cameraY")
+    z: float | None = _named("cameraZ")
+    level: float = _named("trackingState", "confidence", default=2)
+    index: int | None = _named("jointType", "index", default=None)
+
+
+class _Skeleton(BaseModel):
+    joints: list[_Joint]
+
+
+class _Body(BaseModel, coerce_numbers_to_str=True):
+    id: str = _named("trackingId", "id", "body_id", "bodyIndex", default="1")
+    tracked: bool = True
+    joints: list[_Joint] = []
+    skeleton: _Skeleton | None = None
+    joint_positions: list[tuple[float | None, float | None, float | None]] = []
+    left: str | None = _named("leftHandState", default=None)
+    right: str | None = _named("rightHandState", default=None)
+
+    def values(self) -> list[tuple[float | None, ...]]:
+        joints = self.skeleton.joints if self.skeleton else self.joints
+        ordered = sorted(joints, key=lambda joint: joint.index or 0)
+        rows = [(joint.x, joint.y, joint.z, joint.level) for joint in ordered]
+        return [*rows, *((*position, 2) for position in self.joint_positions)]
+
+
+class _Plane(BaseModel):
+    x: FiniteFloat
+    y: FiniteFloat
+    z: FiniteFloat
+    w: FiniteFloat
+
+
+class _Frame(BaseModel, coerce_numbers_to_str=True):
+    bodies: list[_Body] = Field(max_length=64)
+    floor: _Plane | None = _named("floorClipPlane", default=None)
+    stamp: str | None = _named(*_CLOCKS, default=None)
+
+
+def read(request: Request) -> Recording:
+    document = _document(request.text())
+    clip = document.get("clip", document) if isinstance(document, dict) else None
+    if isinstance(clip, dict) and "positions" in clip:
+        return _api_clip(request, clip)
+    items = _items(document)
+    frames = list(map(_frame, range(1, len(items) + 1), items))
+    seen = [
+        (number, body, values)
+        for number, frame in enumerate(frames)
+        for body in frame.bodies
+        if body.tracked and (values := body.values())
+    ]
+    counts = {len(values) for _, _, values in seen}
+    if not counts:
+        raise ValueError("nobody is tracked in any frame")
+    if len(counts) > 1 or min(counts) not in _ORDERS:
+        found = " or ".join(map(str, sorted(counts)))
+        raise ValueError(f"bodies have {found} joints, not Kinect v2's 25 or Azure Kinect's 32")
+    sensor = _ORDERS[min(counts)]
+    values = np.array([values for _, _, values in seen], np.float64)
+    values[..., 3] = states.from_levels(values[..., 3])
+    skeletons = joint_names.arranged(values, joint_names.ORDERS[sensor])
+    space.settle(request, skeletons, axes="kinect" if sensor == "Kinect v2" else "azure")
+
+    # Kinectron can save one body an item; then the people of one instant follow each other.
+    ids = [body.id for _, body, _ in seen]
+    owners = np.zeros(len(items), int)
+    if "bodies" not in items[0]:
+        owners[[number for number, _, _ in seen]] = np.unique(ids, return_inverse=True)[1]
+    stamps, unit = clocks.parsed([frame.stamp or "" for frame in frames])
+    unit = unit or next((unit for key, unit in _CLOCKS.items() if key in items[0]), None)
+    places = np.arange(1, len(items) + 1)
+    frame_of, times = frames_of(request, owners, stamps, unit, None, places, "item")
+    floors = {
+        int(frame_of[number]): (plane.x, plane.y, plane.z, plane.w)
+        for number, frame in enumerate(frames)
+        if (plane := frame.floor) and plane.y and not request.axes
+    }
+    hands = np.array([(states.hand_state(b.left), states.hand_state(b.right)) for _, b, _ in seen])
+    sightings = Sightings(frame_of[[number for number, _, _ in seen]], ids, skeletons, hands)
+    return from_sightings(request, f"JSON bodies ({sensor})", times, sightings, floors)
+
+
+def _document(text: str) -> Any:
+    limits.check(sum(map(text.count, ",[{\n")), limits.MAX_JSON_VALUES, "values")
+    try:
+        try:
+            return from_json(text)
+        except ValueError as fault:
+            first, *others = (line for line in text.split("\n") if line.strip())
+            if not (others and first.rstrip().endswith("}")):
+                raise fault from None
+            return from_json(f"[{','.join((first, *others))}]")
+    except ValueError as fault:
+        raise ValueError(f"not valid JSON: {fault}") from None
+
+
+def _items(document: Any) -> list[dict[str, Any]]:
+    """The frames or lone bodies, out of whatever the recorder wrapped them in."""
+    if isinstance(document, dict):
+        if document and all(key.isdecimal() for key in document):
+            document = [document[key] for key in sorted(document, key=float)]
+        else:
+            document = document.get("frames", [document])
+    items = []
+    for item in document if isinstance(document, list) else [document]:
+        if isinstance(item, dict):
+            for wrapper in ("data", "bodyFrame"):
+                item = item | item[wrapper] if isinstance(item.get(wrapper), dict) else item
+            if item.keys() & {"bodies", "joints", "skeleton", "tracked"}:
+                items.append(item)
+    if not items:
+        raise ValueError("this JSON holds no list of frames with `bodies`, or bodies with `joints`")
+    limits.check(len(items), limits.MAX_FRAMES, "frames")
+    return items
+
+
+def _frame(number: int, item: dict[str, Any]) -> _Frame:
+    try:
+        return _Frame.model_validate({"bodies": [item]} | item)
+    except ValidationError as invalid:
+        first = invalid.errors()[0]
+        field = ".".join(map(str, first["loc"][0 if "bodies" in item else 2 :])) or "time"
+        raise ValueError(f"item {number}, {field}: {first['msg']}") from None
+
+
+def _api_clip(request: Request, fields: dict[str, Any]) -> Recording:
+    """A clip as the HTTP API takes and gives it."""
+    joints, times = fields.get("joints"), fields.get("times", [])
+    if not (isinstance(joints, list) and all(isinstance(joint, str) for joint in joints)):
+        raise ValueError("joints must be a list of names")
+    limits.check(len(times) if isinstance(times, list) else 0, limits.MAX_FRAMES, "frames")
+    space.note_unused_options(request, "fps", "units", "axes")
+    clip = Clip.from_arrays(joints, times, fields["positions"], fields.get("confidence"))
+    return from_clip(request, "JSON clip", clip)

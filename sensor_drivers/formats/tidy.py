@@ -1,0 +1,37 @@
+"""Writes the plainest table: a row to a body, in seconds and Kinect camera space."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Iterable
+from typing import TextIO
+from urllib.parse import quote
+
+import numpy as np
+
+from sensor_drivers.frames import Frame
+from sensor_drivers.skeleton import JOINTS
+
+HEADER = [
+    *("frame", "time_s", "body"),
+    *(f"{joint}_{field}" for joint in JOINTS for field in ("x", "y", "z", "confidence")),
+    *("hand_left_state", "hand_right_state"),
+]
+
+
+def write(frames: Iterable[Frame], file: TextIO) -> None:
+    """A frame with nobody in it is a row with only its number and time."""
+    rows = csv.writer(file)
+    rows.writerow(HEADER)
+    for number, frame in enumerate(frames):
+        if not frame.bodies:
+            rows.writerow([number, frame.time, *[""] * (len(HEADER) - 2)])
+        for body in frame.bodies:
+            values = body.skeleton.astype(np.float64).round(6).ravel().tolist()
+            rows.writerow([number, frame.time, _inert(body.id), *values, *body[2:4]])
+
+
+def _inert(body_id: str) -> str:
+    """An id that a spreadsheet will neither run as a formula nor round to 15 digits."""
+    return body_id if re.fullmatch(r"[1-9]\d{0,8}|0", body_id) else "'" + quote(body_id, safe="")

@@ -87,7 +87,7 @@ class Reranker:
         ranking = [nearest.pop(favourite)._replace(distance=least), *nearest.values()]
 
         either_side = snapshot.gestures[favourite].either_side
-        voters = {}
+        voters: dict[str, list[int]] = {}
         for gesture, distance, _ in ranking:
             if distance > CONTENTION * least:
                 break

@@ -30,7 +30,8 @@ def locate(clip: Clip) -> Placement | None:
     """None where fewer than two frames have a silhouette."""
     if clip.depth is None:
         return None
-    images = np.require(clip.depth, requirements="CW")  # One layout, so one compilation.
+    # One layout, so that the kernels are compiled once.
+    images = np.require(clip.depth, requirements=["C", "W"])
     sums = moments(images)
     areas = sums[:, 0]
     if not areas.any():

@@ -16,7 +16,7 @@ class Orientations(NamedTuple):
     magnitudes: np.ndarray
     bins: np.ndarray
     votes: np.ndarray
-    count: int
+    bin_count: int
 
 
 def glac_2d(image: np.ndarray, bins: int, distance: int, blocks: tuple[int, int]) -> np.ndarray:
@@ -76,7 +76,7 @@ def _correlate(
     magnitudes: np.ndarray,
     bins: np.ndarray,
     votes: np.ndarray,
-    count: int,
+    bin_count: int,
     offsets: np.ndarray,
     blocks: tuple[int, int, int],
 ) -> tuple[np.ndarray, np.ndarray]:

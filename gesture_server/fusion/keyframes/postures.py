@@ -31,7 +31,7 @@ def postures(clip: Clip) -> np.ndarray:
     Frames with no torso are dropped, and the torso's mean stands in for an absent spine.
     """
     positions = clip.positions[clip.positions[:, _TORSO].any(axis=(1, 2))]
-    given = positions.any(axis=-1, keepdims=True)
+    given: np.ndarray = np.any(positions, axis=-1, keepdims=True)
     torso = positions[:, _TORSO].sum(axis=1) / given[:, _TORSO].sum(axis=1)
     origin = np.where(given[:, _ORIGIN], positions[:, _ORIGIN], torso)
     return ((positions - origin[:, None]) * given)[:, _NINETEEN].astype(np.float32)

@@ -1,0 +1,32 @@
+"""Where a library lies, and the small files beside it. It imports nothing heavy."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Literal
+
+from filelock import BaseFileLock, FileLock
+from platformdirs import user_data_path
+
+
+def default_path() -> Path:
+    return user_data_path("gesture-server", appauthor=False) / "gestures.db"
+
+
+def beside(database: Path, kind: Literal["lock", "server", "token"]) -> Path:
+    """Links are followed, so that every name of a library leads to the same files."""
+    real = database.resolve()
+    return real.with_name(f"{real.name}-{kind}")
+
+
+def writer_lock(database: Path) -> BaseFileLock:
+    """Held by the one process that may write. The system frees it when that process dies."""
+    return FileLock(beside(database, "lock"), thread_local=False)
+
+
+def write_private(path: Path, text: str) -> None:
+    """A new file that the user alone can read."""
+    path.unlink(missing_ok=True)
+    with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
+        file.write(text)

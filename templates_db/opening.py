@@ -1,0 +1,96 @@
+"""Opening a library. A file that is refused is left as it was."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from filelock import Timeout
+from sqlite_utils import Database
+
+from templates_db.location import beside, writer_lock
+from templates_db.migrations import migrations
+from templates_db.store import StorageError, Store
+
+
+@contextmanager
+def open_store(path: Path, *, read_only: bool = False, wait_s: float = 0) -> Iterator[Store]:
+    """The one writer, or with `read_only` a reader beside it, which sees one moment throughout.
+
+    A library that cannot be written opens for reading, and each write is an error.
+    """
+    with ExitStack() as stack:
+        try:
+            up_to_date = _check(path) if path.exists() else False
+            if read_only or (path.exists() and not _is_writable(path)):
+                db = stack.enter_context(closing(_reader(path, up_to_date)))
+            else:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                stack.enter_context(writer_lock(path).acquire(timeout=wait_s))
+                beside(path, "server").unlink(missing_ok=True)
+                db = stack.enter_context(closing(_writer(path)))
+            if read_only:
+                db.begin()
+        except Timeout:
+            raise StorageError(
+                f"{path} is held by another gesture-server; stop that one or choose another --db"
+            ) from None
+        except sqlite3.Error as fault:
+            raise StorageError(f"{path} cannot be opened as a library: {fault}") from None
+        yield Store(db)
+
+
+def _is_writable(path: Path) -> bool:
+    return os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)
+
+
+def _connect(path: Path, query: str) -> Database:
+    # The store lets one thread at a time use the connection.
+    uri = f"{path.resolve().as_uri()}?{query}"
+    return Database(sqlite3.connect(uri, uri=True, check_same_thread=False), execute_plugins=False)
+
+
+def _connect_to_read(path: Path, *, beside_writer: bool) -> Database:
+    """Without a log the file is whole, and `immutable` reads it without creating one."""
+    has_log = Path(f"{path.resolve()}-wal").exists()
+    return _connect(path, "mode=ro" if has_log or beside_writer else "immutable=1")
+
+
+def _check(path: Path) -> bool:
+    """Refuse a file that is not ours to open. The result says that no migration is pending."""
+    with closing(_connect_to_read(path, beside_writer=False)) as db:
+        applied, pending = migrations.applied(db), migrations.pending(db)
+        if not applied and set(db.table_names()) - {migrations.migrations_table}:
+            raise StorageError(f"{path} is another program's database; choose another --db")
+    with Database(memory=True, execute_plugins=False) as blank:
+        known = {migration.name for migration in migrations.pending(blank)}
+    if any(migration.name not in known for migration in applied):
+        raise StorageError(f"{path} was written by a newer gesture-server; upgrade to open it")
+    return not pending
+
+
+def _reader(path: Path, up_to_date: bool) -> Database:
+    if up_to_date:
+        return _connect_to_read(path, beside_writer=_is_writable(path))
+    copy = Database(sqlite3.connect(":memory:", check_same_thread=False), execute_plugins=False)
+    if path.exists():
+        with closing(_connect_to_read(path, beside_writer=False)) as original:
+            original.conn.backup(copy.conn)
+    migrations.apply(copy)
+    copy.execute("PRAGMA query_only = ON")
+    return copy
+
+
+def _writer(path: Path) -> Database:
+    # It may come to hold a broker's password; SQLite gives its log the same permissions.
+    if not path.exists():
+        path.touch(mode=0o600)
+    db = _connect(path, "mode=rw")
+    db.enable_wal()
+    for pragma in ("foreign_keys = ON", "synchronous = FULL", "secure_delete = ON"):
+        db.execute(f"PRAGMA {pragma}")
+    migrations.apply(db)
+    return db

@@ -1,0 +1,105 @@
+"""Clips as bytes, without loss, for the database and for exports.
+
+`motion` is a frame count, then zlib of the float64 times and the float32 skeletons. `depth` is a
+height and a width, then zlib of the uint16 images. Every number is little-endian.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import struct
+import zlib
+from typing import NamedTuple
+
+import numpy as np
+
+from sensor_drivers import JOINTS, Clip
+
+MAX_CLIP_FRAMES = 7200
+MAX_DEPTH_BYTES = 256 * 2**20
+
+_FRAME_BYTES = 8 + len(JOINTS) * 4 * 4
+_MOTION_HEADER = struct.Struct("<I")
+_DEPTH_HEADER = struct.Struct("<HH")
+
+
+class PackedClip(NamedTuple):
+    motion: bytes
+    depth: bytes | None = None
+
+
+def check_size(frames: int, depth_bytes: int = 0) -> None:
+    if frames > MAX_CLIP_FRAMES:
+        raise ValueError(
+            f"the clip has {frames} frames and the limit is {MAX_CLIP_FRAMES}; choose a span of it"
+        )
+    if depth_bytes > MAX_DEPTH_BYTES:
+        raise ValueError(
+            f"the clip's depth is over {MAX_DEPTH_BYTES >> 20} MB; choose a span of it"
+        )
+
+
+def pack(clip: Clip) -> PackedClip:
+    depth = None if clip.depth is None else _cropped(clip.depth)
+    check_size(len(clip), 0 if depth is None else depth.nbytes)
+    motion = _MOTION_HEADER.pack(len(clip)) + zlib.compress(_motion_bytes(clip), 1)
+    if depth is None:
+        return PackedClip(motion)
+    pixels = zlib.compress(depth.astype("<u2").tobytes(), 1)
+    return PackedClip(motion, _DEPTH_HEADER.pack(*depth.shape[1:]) + pixels)
+
+
+def unpacked_bytes(packed: PackedClip) -> int:
+    """What `unpack` would allocate, read from the headers alone."""
+    frames, height, width = _shape(packed)
+    return frames * (_FRAME_BYTES + 2 * height * width)
+
+
+def unpack(packed: PackedClip) -> Clip:
+    """ValueError if the bytes are damaged. It never unpacks more than the headers announce."""
+    frames, height, width = _shape(packed)
+    raw = _inflate(packed.motion[_MOTION_HEADER.size :], frames * _FRAME_BYTES)
+    times = np.frombuffer(raw, "<f8", frames)
+    skeletons = np.frombuffer(raw, "<f4", offset=times.nbytes).reshape(frames, len(JOINTS), 4)
+    depth = None
+    if packed.depth is not None:
+        pixels = _inflate(packed.depth[_DEPTH_HEADER.size :], 2 * frames * height * width)
+        depth = np.frombuffer(pixels, "<u2").reshape(frames, height, width).copy()
+    return Clip.from_arrays(JOINTS, times, skeletons[..., :3], skeletons[..., 3], depth)
+
+
+def digest(clip: Clip) -> str:
+    """The same for the same movement, in whichever library it lies."""
+    return hashlib.sha256(_motion_bytes(clip)).hexdigest()
+
+
+def _motion_bytes(clip: Clip) -> bytes:
+    return clip.times.astype("<f8").tobytes() + clip.skeletons.astype("<f4").tobytes()
+
+
+def _cropped(depth: np.ndarray) -> np.ndarray | None:
+    rows, columns = np.nonzero(depth.any(axis=0))
+    if not len(rows):
+        return None
+    return depth[:, rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+
+
+def _shape(packed: PackedClip) -> tuple[int, int, int]:
+    try:
+        (frames,) = _MOTION_HEADER.unpack_from(packed.motion)
+        height, width = (0, 0) if packed.depth is None else _DEPTH_HEADER.unpack_from(packed.depth)
+    except struct.error:
+        raise ValueError("the packed clip is cut short") from None
+    check_size(frames, 2 * frames * height * width)
+    return frames, height, width
+
+
+def _inflate(data: bytes, size: int) -> bytes:
+    inflater = zlib.decompressobj()
+    try:
+        raw = inflater.decompress(data, size + 1)
+    except zlib.error as fault:
+        raise ValueError(f"the packed clip is damaged ({fault})") from None
+    if len(raw) != size or not inflater.eof:
+        raise ValueError("the packed clip is not as long as its header says")
+    return raw

@@ -1,0 +1,130 @@
+"""Reading and writing the rows of an open library."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlite_utils import Database
+
+from sensor_drivers import Clip
+from templates_db.packing import PackedClip, digest, pack
+from templates_db.records import GestureRecord, Origin, TemplateRecord
+
+_TEMPLATE_COLUMNS = ", ".join(TemplateRecord._fields)
+
+
+class StorageError(OSError):
+    """The library cannot be opened, read or written. Nothing has changed."""
+
+
+class Store:
+    """Any thread may call it; they take turns. Writes belong inside `transaction`."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._turn = threading.RLock()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing, and on disk when it ends."""
+        with self._turn:
+            try:
+                with self._db.atomic():
+                    yield
+            except sqlite3.Error as fault:
+                raise StorageError(f"the library could not be written: {fault}") from None
+
+    def scrub(self) -> bool:
+        """Empty the log, which still holds deleted rows. False if a reader or the disk forbids."""
+        with self._turn, suppress(sqlite3.OperationalError):
+            self._db.execute("PRAGMA busy_timeout = 0")
+            try:
+                return not self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+            finally:
+                self._db.execute("PRAGMA busy_timeout = 5000")
+        return False
+
+    def gestures(self) -> list[GestureRecord]:
+        rows = self._rows("SELECT id, name, settings, provisional FROM gestures ORDER BY id")
+        return [GestureRecord(id, name, json.loads(text), bool(p)) for id, name, text, p in rows]
+
+    def templates(self) -> list[TemplateRecord]:
+        rows = self._rows(f"SELECT {_TEMPLATE_COLUMNS} FROM templates ORDER BY id")
+        return list(map(TemplateRecord._make, rows))
+
+    def packed(self, template: int, *, with_depth: bool = True) -> PackedClip:
+        depth = "depth" if with_depth else "NULL"
+        rows = self._rows(f"SELECT motion, {depth} FROM clips WHERE template = ?", [template])
+        if not rows:
+            raise ValueError(f"template {template} has no clip")
+        return PackedClip(*rows[0])
+
+    def setting(self, key: str) -> Any:
+        rows = self._rows("SELECT value FROM settings WHERE key = ?", [key])
+        return json.loads(rows[0][0]) if rows else None
+
+    def put_setting(self, key: str, value: Any) -> None:
+        self._db.execute("REPLACE INTO settings VALUES (?, ?)", [key, json.dumps(value)])
+
+    def put_gesture(self, gesture: GestureRecord) -> None:
+        self._db.execute(
+            "INSERT INTO gestures VALUES (?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET name = "
+            "excluded.name, settings = excluded.settings, provisional = excluded.provisional",
+            gesture._replace(settings=json.dumps(gesture.settings)),  # type: ignore[arg-type]
+        )
+
+    def rename_gesture(self, old_id: str, new_id: str) -> None:
+        self._db.execute("UPDATE gestures SET id = ? WHERE id = ?", [new_id, old_id])
+
+    def delete_gesture(self, gesture: str) -> None:
+        """Its templates go with it."""
+        self._db.execute("DELETE FROM gestures WHERE id = ?", [gesture])
+
+    def delete_unused_provisional_gestures(self) -> None:
+        self._db.execute(
+            "DELETE FROM gestures WHERE provisional "
+            "AND NOT EXISTS (SELECT 1 FROM templates WHERE gesture = gestures.id)"
+        )
+
+    def add_template(
+        self,
+        gesture: str | None,
+        clip: Clip,
+        origin: Origin,
+        name: str = "",
+        event: str | None = None,
+    ) -> int:
+        packed = pack(clip)
+        created = datetime.now(UTC).isoformat(timespec="seconds")
+        measures = (len(clip), clip.seconds, packed.depth is not None, digest(clip))
+        return self.insert_template(
+            (None, gesture, name, origin, event, created, *measures), packed
+        )
+
+    def insert_template(self, row: Sequence[Any], packed: PackedClip) -> int:
+        """`row` is a `TemplateRecord`, or the like with None for a new id."""
+        marks = ", ".join("?" * len(row))
+        sql = f"INSERT INTO templates ({_TEMPLATE_COLUMNS}) VALUES ({marks})"
+        template: int = self._db.execute(sql, row).lastrowid  # type: ignore[assignment]
+        self._db.execute("INSERT INTO clips VALUES (?, ?, ?)", [template, *packed])
+        return template
+
+    def update_template(self, template: int, gesture: str | None, name: str) -> None:
+        sql = "UPDATE templates SET gesture = ?, name = ? WHERE id = ?"
+        self._db.execute(sql, [gesture, name, template])
+
+    def delete_template(self, template: int) -> None:
+        self._db.execute("DELETE FROM templates WHERE id = ?", [template])
+
+    def _rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
+        with self._turn:
+            try:
+                return self._db.execute(sql, parameters).fetchall()
+            except sqlite3.Error as fault:
+                raise StorageError(f"the library could not be read: {fault}") from None

@@ -10,7 +10,7 @@ from sensor_drivers.frames import Frame
 
 
 class DriverError(Exception):
-    """The sensor failed or is not there. Opening it again may work. The message names the remedy."""
+    """The sensor failed or is not there, and opening it again may work. It names the remedy."""
 
 
 class DriverUnavailableError(DriverError):

@@ -135,7 +135,7 @@ class Clip:
 
     def frames(self, body_id: str = "1", *, with_depth: bool = True) -> Iterator[Frame]:
         """The clip as a stream. A frame in which no joint has confidence has nobody in it."""
-        present = self.confidence.any(axis=1).tolist()
+        present = (self.confidence.max(axis=1) > 0).tolist()
         images = self.depth if with_depth else None
         for index, time in enumerate(self.times.tolist()):
             depth = None if images is None else Silhouette.cut_from(images[index])

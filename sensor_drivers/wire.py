@@ -68,7 +68,7 @@ def decode_frame(text: str | bytes, depth: Mapping[str, DepthMessage] | None = N
             silhouettes.get(person["id"]),
         )
         for person, skeleton, present in zip(
-            people, skeletons, skeletons[..., 3].any(axis=1).tolist(), strict=True
+            people, skeletons, skeletons[..., 3].max(axis=1).tolist(), strict=True
         )
         if present
     )

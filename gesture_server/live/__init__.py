@@ -1,0 +1,1 @@
+"""The running service: the library, the sensors, recent events and their listeners."""

@@ -1,0 +1,72 @@
+"""The one way that the library changes: commit, then swap in a new immutable state."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from gesture_server.knowledge import Knowledge
+from gesture_server.live.errors import LockedError, TooLargeError
+from gesture_server.live.models import MAX_GESTURES, MAX_TEMPLATES
+from gesture_server.live.state import LibraryState
+from gesture_server.live.trash import Trash
+from gesture_server.recognition.settings import Method
+from sensor_drivers import Clip
+from templates_db.packing import unpack
+from templates_db.store import Store
+
+
+class Library:
+    """Readers take `state` with no lock. `lock_fixed` is a lock that no request can lift."""
+
+    def __init__(self, store: Store, method: Method, *, lock_fixed: bool = False) -> None:
+        self.store = store
+        self.lock_fixed = lock_fixed
+        self.state = LibraryState(Knowledge.empty(method)).following(store)
+        self.trash = Trash()
+        self.on_change: Callable[[], None] = lambda: None
+        # Held by whoever needs the state and the store to agree for a while.
+        self.steady = threading.RLock()
+        self._log_is_clean = False
+
+    @property
+    def locked(self) -> bool:
+        return self.lock_fixed or self.state.locked
+
+    def check_unlocked(self) -> None:
+        if self.locked:
+            raise LockedError("the library is locked; unlock it to change it")
+
+    @contextmanager
+    def change(self, *, despite_lock: bool = False) -> Iterator[Store]:
+        """When the block ends, its writes are on disk and apply to the next frame; or none does."""
+        with self.steady:
+            if not despite_lock:
+                self.check_unlocked()
+            with self.store.transaction():
+                yield self.store
+                state = self.state.following(self.store)
+                _check_limits(self.state, state)
+            self.state = state
+            self._log_is_clean = False
+            self.on_change()
+
+    def clip(self, template_id: int, *, with_depth: bool = True) -> Clip:
+        with self.steady:
+            template = self.state.template(template_id)
+            packed = self.store.packed(template.id, with_depth=with_depth)
+        return unpack(packed)
+
+    def tidy(self) -> None:
+        """Called now and then, so that nothing deleted outlives its undo, in memory or on disk."""
+        with self.steady:
+            self.trash.expire()
+            self._log_is_clean = self._log_is_clean or self.store.scrub()
+
+
+def _check_limits(before: LibraryState, after: LibraryState) -> None:
+    if len(after.gestures) > max(MAX_GESTURES, len(before.gestures)):
+        raise TooLargeError(f"a library holds at most {MAX_GESTURES} gestures")
+    if len(after.templates) > max(MAX_TEMPLATES, len(before.templates)):
+        raise TooLargeError(f"a library holds at most {MAX_TEMPLATES} templates")

@@ -1,0 +1,106 @@
+"""Everything that a server is, short of HTTP."""
+
+from __future__ import annotations
+
+import threading
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Self
+
+from gesture_server.live.clips import ClipShelf
+from gesture_server.live.hub import Hub
+from gesture_server.live.library import Library
+from gesture_server.live.sensors import Sensors
+from gesture_server.live.source import Source
+from gesture_server.outputs import Outputs, OutputSettings
+from gesture_server.recognition.settings import Method
+from sensor_drivers import catalog
+from sensor_drivers.driver import Driver, DriverOptions
+from sensor_drivers.performer import DemoDriver
+from templates_db.store import Store
+
+KEPT_TAKES = 64
+KEPT_TAKE_BYTES = 256 * 2**20
+_WATCH_EVERY_S = 0.2
+_TIDY_EVERY_S = 2.0
+
+
+@dataclass(frozen=True)
+class ServiceOptions:
+    """`osc` and `mqtt` are addresses for this run alone, laid over the stored outputs."""
+
+    method: Method = field(default_factory=Method)
+    sensors: tuple[str, ...] = ()
+    driver: DriverOptions = field(default_factory=DriverOptions)
+    locked: bool = False
+    keys: bool = False
+    osc: str | None = None
+    mqtt: str | None = None
+    simulated_outputs: bool = False
+
+    def __post_init__(self) -> None:
+        """A mistyped option is refused before anything is opened or compiled."""
+        for spec in self.sensors:
+            catalog.source_name(spec)
+        OutputSettings().with_addresses(self.osc, self.mqtt)
+
+
+class Service:
+    """The library can be used at once. Entering starts the sensors and the outputs."""
+
+    def __init__(self, store: Store, options: ServiceOptions) -> None:
+        self.options = options
+        self.library = Library(store, options.method, lock_fixed=options.locked)
+        self.outputs = Outputs(options.keys, options.simulated_outputs)
+        self.hub = Hub(self.outputs)
+        self.sensors = Sensors(
+            partial(Source, library=self.library, hub=self.hub, depth=options.driver.depth)
+        )
+        self.takes = ClipShelf(KEPT_TAKES, KEPT_TAKE_BYTES)
+        self.demo = DemoDriver(options.driver) if "demo" in options.sensors else None
+        self._stop = threading.Event()
+
+    def __enter__(self) -> Self:
+        stored = OutputSettings(**self.library.store.setting("outputs") or {})
+        chosen = stored.with_addresses(self.options.osc, self.options.mqtt)
+        self.outputs.configure(chosen, strict=False)
+        self.library.on_change = self._library_changed
+        self._library_changed()
+        for number, spec in enumerate(self.options.sensors):
+            kind = spec.partition(":")[0]
+            self.sensors.drive(catalog.source_name(spec), kind, partial(self._open_driver, number))
+        # Apart, so that a long write to the library cannot hide a stalled sensor.
+        for chore in (self._watch, self._tidy):
+            threading.Thread(target=chore, name=chore.__name__, daemon=True).start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+    def stop(self) -> None:
+        """Held keys and poses are released first, since a driver may be slow to close."""
+        if not self._stop.is_set():
+            self._stop.set()
+            self.sensors.stop()
+            self.outputs.close()
+            self.sensors.join()
+
+    def _open_driver(self, number: int) -> Driver:
+        specs = self.options.sensors
+        if self.demo is not None and number == specs.index("demo"):
+            return self.demo
+        return catalog.open_driver(specs[number], self.options.driver)
+
+    def _library_changed(self) -> None:
+        gestures = self.library.state.gestures.values()
+        self.outputs.announce([(gesture.id, gesture.name, gesture.kind) for gesture in gestures])
+        self.hub.publish_latest("changes", ("library",), lambda: {"type": "library"})
+
+    def _watch(self) -> None:
+        while not self._stop.wait(_WATCH_EVERY_S):
+            for source in self.sensors:
+                source.watch()
+
+    def _tidy(self) -> None:
+        while not self._stop.wait(_TIDY_EVERY_S):
+            self.library.tidy()

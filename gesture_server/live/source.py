@@ -1,0 +1,162 @@
+"""One sensor as the server follows it: its pipeline, its recent frames and its health."""
+
+from __future__ import annotations
+
+import threading
+import time
+from typing import Literal
+
+from pydantic import BaseModel
+
+from gesture_server.live import metrics
+from gesture_server.live.capture import Capture
+from gesture_server.live.errors import ConflictError, TooLargeError
+from gesture_server.live.hub import Hub
+from gesture_server.live.library import Library
+from gesture_server.live.reporter import Reporter
+from gesture_server.recognition.pipeline import Pipeline
+from gesture_server.recognition.results import Event
+from sensor_drivers import Clip, Frame
+from sensor_drivers.history import History
+
+STALLED_AFTER_S = 1.5
+MAX_CAPTURES = 16
+
+State = Literal["starting", "live", "stalled", "ended", "failed"]
+
+
+class SensorStatus(BaseModel):
+    name: str
+    kind: str
+    state: State
+    message: str | None
+    fps: float
+    frames: int
+    bodies: int
+    simulated: bool
+    depth: bool
+
+
+class Source:
+    """One thread feeds it; any other may ask about it. Without `depth`, depth is dropped."""
+
+    def __init__(self, name: str, kind: str, library: Library, hub: Hub, *, depth: bool) -> None:
+        self.name, self.kind = name, kind
+        self.state: State = "starting"
+        self.retired = False
+        self._library, self._hub, self._depth = library, hub, depth
+        self._using = library.state
+        self._pipeline = Pipeline(self._using.snapshot, self._using.controls, name)
+        self._history = History()
+        self._reporter = Reporter(name, hub, self._history, depth=depth)
+        self._captures: list[Capture] = []
+        self._lock = threading.Lock()
+        self._message: str | None = None
+        self._frames = 0
+        self._fps = 0.0
+        self._heard = time.monotonic()
+        self._counted = (self._heard, 0)
+
+    def push(self, frame: Frame) -> None:
+        if not self._depth and any(body.depth for body in frame.bodies):
+            frame = frame._replace(bodies=tuple(body._replace(depth=None) for body in frame.bodies))
+        with self._lock:
+            began = time.perf_counter()
+            self._history.add(frame)
+            self._frames += 1
+            self._heard = time.monotonic()
+            self._become("live")
+            if (state := self._library.state) is not self._using:
+                self._using = state
+                self._pipeline.use(state.snapshot, state.controls)
+            wants = self._hub.wants
+            self._report(self._pipeline.push(frame, progress="progress" in wants))
+            if wants:
+                self._reporter.views(frame, self._pipeline, wants)
+            for capture in self._captures:
+                capture.push(frame, self._history)
+            metrics.FRAME_SECONDS.observe(time.perf_counter() - began)
+
+    def finish(self) -> None:
+        """The stream ended cleanly, so a match that is still waiting is reported."""
+        with self._lock:
+            for capture in self._captures:
+                capture.finish(self._history)
+            self._report(self._pipeline.finish())
+            self._become("ended")
+
+    def interrupt(self, state: Literal["stalled", "failed", "ended"], message: str) -> None:
+        """The stream broke off: nothing that was under way is reported, and poses end."""
+        with self._lock:
+            self._interrupt(state, message)
+
+    def retire(self) -> None:
+        """It takes no more frames, since the server stops or another sender has its name."""
+        with self._lock:
+            self.retired = True
+            self._report(self._pipeline.cancel())
+            self._reporter.close()
+            for capture in self._captures:
+                capture.clip.cancel()
+
+    def watch(self) -> None:
+        """Called a few times a second: notices silence and measures the frame rate."""
+        with self._lock:
+            now = time.monotonic()
+            expected = self.state == "live" or (self.state == "starting" and self.kind == "remote")
+            if expected and now - self._heard > STALLED_AFTER_S:
+                self._interrupt("stalled", f"no frame for {STALLED_AFTER_S:g} s")
+            since, frames = self._counted
+            if now - since >= 1:
+                self._fps = (self._frames - frames) / (now - since)
+                self._counted = (now, self._frames)
+            self._captures = [capture for capture in self._captures if not capture.clip.done()]
+
+    def status(self) -> SensorStatus:
+        latest, live = self._history.latest or Frame(0), self.state == "live"
+        return SensorStatus(
+            name=self.name,
+            kind=self.kind,
+            state=self.state,
+            message=self._message,
+            fps=round(self._fps, 1) if live else 0,
+            frames=self._frames,
+            bodies=len(latest.bodies) if live else 0,
+            simulated=latest.simulated,
+            depth=any(body.depth for body in latest.bodies),
+        )
+
+    def last_seconds(self, seconds: float, body: str | None = None) -> Clip:
+        with self._lock:
+            end = (self._history.latest or Frame(0)).time
+            body = body or self._history.teacher(since=end - seconds)
+            track = self._history.track(body or "", end - seconds, end)
+        if not track[0]:
+            who = "nobody" if body is None else f"no body {body!r}"
+            raise ConflictError(f"{self.name} saw {who} in its last {seconds:g} s")
+        return Clip.from_bodies(*track)
+
+    def next_movement(self, body: str | None = None) -> Capture:
+        """Cancel its `clip` to stop waiting."""
+        capture = Capture(body)
+        with self._lock:
+            waiting = [other for other in self._captures if not other.clip.done()]
+            if len(waiting) >= MAX_CAPTURES:
+                raise TooLargeError(f"at most {MAX_CAPTURES} requests may wait for a movement")
+            self._captures = [*waiting, capture]
+        return capture
+
+    def _interrupt(self, state: State, message: str) -> None:
+        self._report(self._pipeline.cancel())
+        self._become(state, message)
+
+    def _report(self, events: list[Event]) -> None:
+        if events:
+            simulated = (self._history.latest or Frame(0)).simulated
+            self._reporter.events(events, self._using.knowledge, simulated)
+
+    def _become(self, state: State, message: str | None = None) -> None:
+        if (state, message) != (self.state, self._message) and not self.retired:
+            self.state, self._message = state, message
+            fields = {"type": "sensor", **self.status().model_dump()}
+            self._hub.publish_latest(None, ("sensor", self.name), fields.copy)

@@ -1,0 +1,93 @@
+"""Adding to the library: examples, and labels on events."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from gesture_server.live.errors import ConflictError
+from gesture_server.live.library import Library
+from gesture_server.live.models import Gesture, Kind
+from gesture_server.live.state import LibraryState
+from gesture_server.recognition.results import Review
+from sensor_drivers import Clip
+from templates_db.packing import check_size
+from templates_db.records import TemplateRecord
+
+
+class Taught(NamedTuple):
+    template: TemplateRecord
+    review: Review
+
+
+def resolve(
+    state: LibraryState, gesture_id: str | None, name: str | None = None, kind: Kind | None = None
+) -> Gesture | None:
+    """The gesture with this id, or a new one that is not yet stored. None is "not a gesture"."""
+    if gesture_id is None:
+        return None
+    gesture = state.gestures.get(gesture_id)
+    if gesture is None:
+        return Gesture(id=gesture_id, name=name or gesture_id, kind=kind or "motion")
+    if kind not in (None, gesture.kind):
+        raise ConflictError(f"{gesture_id} is a {gesture.kind}; give the {kind} another name")
+    return gesture
+
+
+def review(state: LibraryState, gesture: Gesture | None, clip: Clip) -> Review:
+    """ValueError if the clip cannot serve as an example."""
+    check_size(len(clip))
+    if gesture is None:
+        return state.snapshot.review(None, clip)
+    return state.snapshot.review(gesture.id, clip, gesture.settings())
+
+
+def teach(
+    library: Library,
+    gesture_id: str | None,
+    clip: Clip,
+    *,
+    gesture_name: str | None = None,
+    kind: Kind | None = None,
+    template_name: str = "",
+) -> Taught:
+    with library.steady:
+        with library.change() as store:
+            gesture = resolve(library.state, gesture_id, gesture_name, kind)
+            verdict = review(library.state, gesture, clip)
+            if gesture is not None:
+                store.put_gesture(gesture.record())
+            template = store.add_template(gesture_id, clip, "taught", template_name)
+        return Taught(library.state.template(template), verdict)
+
+
+def label(
+    library: Library,
+    event_id: str,
+    event_clip: Callable[[], Clip],
+    gesture_id: str | None,
+    gesture_name: str | None = None,
+) -> Taught:
+    """An event becomes one template, however often and however differently it is labelled."""
+    with library.steady:
+        with library.change() as store:
+            state = library.state
+            earlier = state.labels().get(event_id)
+            clip = library.clip(earlier.id) if earlier else event_clip()
+            gesture = resolve(state, gesture_id, gesture_name)
+            verdict = review(state, gesture, clip)
+            if gesture is not None and gesture.id not in state.gestures:
+                store.put_gesture(gesture.record(provisional=True))
+            if earlier:
+                store.update_template(earlier.id, gesture_id, earlier.name)
+                store.delete_unused_provisional_gestures()
+            else:
+                store.add_template(gesture_id, clip, "label", event=event_id)
+        return Taught(library.state.labels()[event_id], verdict)
+
+
+def unlabel(library: Library, event_id: str) -> None:
+    with library.change() as store:
+        if template := library.state.labels().get(event_id):
+            store.delete_template(template.id)
+            store.delete_unused_provisional_gestures()

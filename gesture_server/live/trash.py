@@ -1,0 +1,56 @@
+"""What was just deleted. It has left the file already, and waits in memory for an undo."""
+
+from __future__ import annotations
+
+import secrets
+import time
+from dataclasses import dataclass, field
+
+from gesture_server.live.errors import GoneError
+from gesture_server.live.models import Gesture
+from templates_db.packing import PackedClip
+from templates_db.records import TemplateRecord
+
+UNDO_SECONDS = 60
+
+
+@dataclass
+class Deletion:
+    """With `whole_gesture`, the gesture went too, and was a member of `sets`."""
+
+    gesture: Gesture | None
+    templates: list[tuple[TemplateRecord, PackedClip]]
+    whole_gesture: bool = False
+    sets: tuple[str, ...] = ()
+    at: float = field(default_factory=time.monotonic)
+
+
+class Trash:
+    """Used only while the library is held steady."""
+
+    def __init__(self) -> None:
+        self._deletions: dict[str, Deletion] = {}
+
+    def add(self, deletion: Deletion) -> str:
+        key = secrets.token_hex(8)
+        self._deletions[key] = deletion
+        return key
+
+    def find(self, key: str) -> Deletion:
+        self.expire()
+        if key not in self._deletions:
+            raise GoneError(f"nothing to undo: a deletion can be undone once, for {UNDO_SECONDS} s")
+        return self._deletions[key]
+
+    def discard(self, key: str) -> None:
+        self._deletions.pop(key, None)
+
+    def follow(self, old_id: str, gesture: Gesture) -> None:
+        """Deleted templates return to their gesture, also when it has since been renamed."""
+        for deletion in self._deletions.values():
+            if not deletion.whole_gesture and deletion.gesture and deletion.gesture.id == old_id:
+                deletion.gesture = gesture
+
+    def expire(self) -> None:
+        oldest = time.monotonic() - UNDO_SECONDS
+        self._deletions = {key: d for key, d in self._deletions.items() if d.at > oldest}

@@ -1,0 +1,70 @@
+"""The FastAPI application around a service."""
+
+from __future__ import annotations
+
+import mimetypes
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+import web_ui
+from gesture_server.api.access import Access, Gate
+from gesture_server.api.envelope import Envelope
+from gesture_server.api.errors import Problem, explain_errors
+from gesture_server.api.routes import controls, events, gestures, sockets, status, takes, templates
+from gesture_server.live.service import Service
+
+ROUTERS = (status, gestures, templates, takes, events, controls, sockets)
+
+_DESCRIPTION = """Teach gestures, correct mistakes and set up controls and outputs.
+
+Events arrive on the WebSocket `/ws/events`; `/ws/sensors/{name}` takes frames from any program.
+A 2xx answer to a write means that it is on disk."""
+
+
+def create_app(service: Service, access: Access) -> FastAPI:
+    problem: dict[str, Any] = {"model": Problem, "description": "Refused; nothing has changed."}
+    app = FastAPIOffline(
+        title="gesture-server",
+        version=version("gesture-server"),
+        description=_DESCRIPTION,
+        redoc_url=None,
+        responses={"4XX": problem, 507: problem},
+        swagger_ui_parameters={"validatorUrl": None},
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.service, app.state.access = service, access
+    explain_errors(app)
+    for module in ROUTERS:
+        app.include_router(module.router)
+    # On Windows the registry may say otherwise, and browsers then refuse the modules.
+    mimetypes.add_type("text/javascript", ".js")
+    app.router.default = _pages(app)
+
+    # The last one added sees a request first.
+    app.add_middleware(Gate, access=access)
+    app.add_middleware(Envelope)
+    app.add_middleware(
+        CORSMiddleware, allow_origins=access.origins, allow_methods=["*"], allow_headers=["*"]
+    )
+    return app
+
+
+def _pages(app: FastAPI) -> ASGIApp:
+    """The dashboard answers what no route does. As a mount it would hide each route's 405."""
+    files, not_found = (
+        StaticFiles(directory=Path(web_ui.__file__).parent, html=True),
+        app.router.default,
+    )
+
+    async def pages(scope: Scope, receive: Receive, send: Send) -> None:
+        is_page = scope["type"] == "http" and not scope["path"].startswith("/api/")
+        await (files if is_page else not_found)(scope, receive, send)
+
+    return pages

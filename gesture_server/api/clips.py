@@ -1,0 +1,106 @@
+"""Clips over HTTP: the ways that a request can name one, and how one is sent back."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+from typing import Annotated, Self
+
+import numpy as np
+from fastapi import Request
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from gesture_server.live.errors import GoneError, NothingMovedError
+from gesture_server.live.exchange import Packed
+from gesture_server.live.models import Model, Name
+from gesture_server.live.service import Service
+from sensor_drivers import JOINTS, Clip
+from sensor_drivers.history import HISTORY_SECONDS
+from templates_db.packing import MAX_CLIP_FRAMES, unpack
+
+_PerFrame = Field(max_length=MAX_CLIP_FRAMES, fail_fast=True)
+_PerJoint = Field(max_length=len(JOINTS), fail_fast=True)
+_Point = Annotated[list[float | None], Field(max_length=3)]
+
+
+class ClipArrays(BaseModel):
+    """Seconds (T), metres (T, J, 3) and confidence (T, J). A null position is a missing joint."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    joints: Annotated[list[Name], _PerJoint]
+    times: Annotated[list[float], _PerFrame]
+    positions: Annotated[list[Annotated[list[_Point], _PerJoint]], _PerFrame]
+    confidence: Annotated[list[Annotated[list[float | None], _PerJoint]], _PerFrame] | None = None
+
+    @classmethod
+    def of(cls, clip: Clip, max_frames: int = MAX_CLIP_FRAMES) -> ClipArrays:
+        """For showing: thinned to `max_frames`, to a tenth of a millimetre, with no depth."""
+        step = math.ceil(len(clip) / max_frames)
+        given = np.flatnonzero(clip.skeletons.any(axis=(0, 2)))
+        skeletons = clip.skeletons[::step, given].astype(np.float64).round(4)
+        return cls.model_construct(
+            joints=[JOINTS[joint] for joint in given],
+            times=clip.times[::step].tolist(),
+            positions=skeletons[..., :3].tolist(),
+            confidence=skeletons[..., 3].tolist(),
+        )
+
+
+class ClipSource(Model):
+    """Give one of `clip`, `packed`, `take`, `last_seconds` and `next_movement`."""
+
+    clip: ClipArrays | None = None
+    packed: Packed | None = None
+    take: Name | None = Field(None, description="The id of a take that is under review.")
+    last_seconds: float | None = Field(None, gt=0, le=HISTORY_SECONDS)
+    next_movement: bool = Field(False, description="Wait until someone has made a movement.")
+    timeout_seconds: float = Field(20, gt=0, le=300, description="How long to wait for it.")
+    sensor: Name | None = Field(None, description="Needed only where several see people.")
+    body: Name | None = Field(None, description="By default, whoever is nearest to the sensor.")
+    start: float | None = Field(None, description="Keep the frames from here, on the clip's clock.")
+    end: float | None = None
+
+    @model_validator(mode="after")
+    def _names_one_clip(self) -> Self:
+        ways = (self.clip, self.packed, self.take, self.last_seconds, self.next_movement)
+        if sum(map(bool, ways)) != 1:
+            raise ValueError("give one of clip, packed, take, last_seconds and next_movement")
+        return self
+
+    async def fetch(self, service: Service, request: Request) -> Clip:
+        if self.next_movement:
+            clip = await self._next_movement(service, request)
+        else:
+            clip = await run_in_threadpool(self._at_hand, service)
+        start = -math.inf if self.start is None else self.start
+        return clip.between(start, math.inf if self.end is None else self.end)
+
+    def _at_hand(self, service: Service) -> Clip:
+        if self.clip:
+            return Clip.from_arrays(**dict(self.clip))
+        if self.packed:
+            return unpack(self.packed.clip())
+        if self.last_seconds:
+            return service.sensors.choose(self.sensor).last_seconds(self.last_seconds, self.body)
+        if (take := service.takes.get(self.take or "")) is None:
+            raise GoneError("that take is no longer in memory; record it again")
+        return take
+
+    async def _next_movement(self, service: Service, request: Request) -> Clip:
+        source = service.sensors.choose(self.sensor)
+        movement = asyncio.wrap_future(source.next_movement(self.body).clip)
+        # The body has been read, so the next message can only say that the client has gone.
+        hung_up = asyncio.ensure_future(request.receive())
+        try:
+            waits: list[asyncio.Future] = [movement, hung_up]
+            await asyncio.wait(waits, timeout=self.timeout_seconds, return_when="FIRST_COMPLETED")
+            if movement.done() and not movement.cancelled():
+                return movement.result()
+            raise NothingMovedError(
+                f"{source.name} saw no movement begin and end within {self.timeout_seconds:g} s"
+            )
+        finally:
+            movement.cancel()
+            hung_up.cancel()

@@ -1,0 +1,41 @@
+"""What routes ask for by annotation."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Path
+from starlette.requests import HTTPConnection
+
+from gesture_server.live.library import Library
+from gesture_server.live.service import Service
+from gesture_server.recognition.settings import GESTURE_ID_PATTERN
+
+
+# These are async only to spare each request a trip through the thread pool.
+async def _service(connection: HTTPConnection) -> Service:
+    return connection.app.state.service
+
+
+async def _library(connection: HTTPConnection) -> Library:
+    return connection.app.state.service.library
+
+
+def require_token(connection: HTTPConnection) -> None:
+    """For what needs the token even on loopback."""
+    if not connection.app.state.access.has_token(connection):
+        detail = "this needs the token: open the link that the server printed, or send it as Bearer"
+        raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+
+
+TheService = Annotated[Service, Depends(_service)]
+TheLibrary = Annotated[Library, Depends(_library)]
+GestureInPath = Annotated[str, Path(pattern=GESTURE_ID_PATTERN)]
+
+# For routes whose body is a file as it lies on disk.
+FILE_BODY = {
+    "requestBody": {
+        "required": True,
+        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
+    }
+}

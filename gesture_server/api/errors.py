@@ -1,0 +1,36 @@
+"""Every refusal is `{"detail": "one sentence that names the cause"}`."""
+
+from __future__ import annotations
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, ValidationError
+from starlette.requests import ClientDisconnect
+
+from gesture_server.live.models import explain
+from templates_db.store import StorageError
+
+
+class Problem(BaseModel):
+    detail: str
+
+
+def explain_errors(app: FastAPI) -> None:
+    for kind in (RequestValidationError, ValueError, OSError, ClientDisconnect):
+        app.add_exception_handler(kind, _answer)
+
+
+async def _answer(request: Request, error: Exception) -> JSONResponse:
+    status, detail = getattr(error, "status", 422), str(error)
+    if isinstance(error, RequestValidationError) and isinstance(error.body, bytes):
+        detail = "send the body as JSON, with the header `Content-Type: application/json`"
+    elif isinstance(error, RequestValidationError | ValidationError):
+        detail = explain(error.errors()).removeprefix("body.")
+    elif isinstance(error, OSError):
+        status = 507
+        detail = (
+            detail if isinstance(error, StorageError) else f"the disk refused: {error.strerror}"
+        )
+    # A user's text may hold half of a surrogate pair, which UTF-8 cannot carry.
+    return JSONResponse({"detail": detail[:2000].encode(errors="replace").decode()}, status)

@@ -1,0 +1,104 @@
+"""How the server and its sensors are doing, and the demo's performer."""
+
+from __future__ import annotations
+
+from fastapi import APIRouter, Request
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from pydantic import BaseModel
+
+from gesture_server.api.dependencies import TheService
+from gesture_server.live import metrics
+from gesture_server.live.errors import NotFoundError
+from gesture_server.live.models import Model, Name
+from gesture_server.live.source import SensorStatus
+from gesture_server.live.trash import UNDO_SECONDS
+from sensor_drivers.history import HISTORY_SECONDS
+from sensor_drivers.performer import MOVES, POSES, DemoDriver
+
+router = APIRouter(tags=["status"])
+
+
+class Health(BaseModel):
+    status: str = "ok"
+
+
+class Status(BaseModel):
+    version: str
+    run: str
+    seq: int
+    method: str
+    depth: bool
+    demo: bool
+    locked: bool
+    lock_fixed: bool
+    keys_allowed: bool
+    token_required: bool
+    undo_seconds: int = UNDO_SECONDS
+    history_seconds: int = HISTORY_SECONDS
+
+
+class Repertoire(BaseModel):
+    moves: list[str]
+    poses: list[str]
+
+
+class Cue(Model):
+    move: Name
+
+
+@router.get("/api/health")
+async def health() -> Health:
+    """It answers once the kernels are compiled and the library is loaded, and needs no token."""
+    return Health()
+
+
+@router.get("/api/status")
+async def status(service: TheService, request: Request) -> Status:
+    return Status(
+        version=request.app.version,
+        run=service.hub.run,
+        seq=service.hub.seq,
+        method=service.options.method.name,
+        depth=service.options.driver.depth,
+        demo=service.demo is not None,
+        locked=service.library.locked,
+        lock_fixed=service.library.lock_fixed,
+        keys_allowed=service.options.keys,
+        token_required=request.app.state.access.required,
+    )
+
+
+@router.get("/api/sensors")
+async def list_sensors(service: TheService) -> list[SensorStatus]:
+    return [source.status() for source in service.sensors]
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+async def prometheus_metrics(service: TheService) -> PlainTextResponse:
+    metrics.SENSOR_FPS.clear()
+    metrics.SENSOR_BODIES.clear()
+    for sensor in await list_sensors(service):
+        metrics.SENSOR_FPS.labels(sensor.name).set(sensor.fps)
+        metrics.SENSOR_BODIES.labels(sensor.name).set(sensor.bodies)
+    metrics.CLIENTS.set(service.hub.clients)
+    metrics.TEMPLATES.set(len(service.library.state.templates))
+    return PlainTextResponse(generate_latest(metrics.REGISTRY), media_type=CONTENT_TYPE_LATEST)
+
+
+@router.get("/api/demo")
+async def demo_repertoire(service: TheService) -> Repertoire:
+    _running(service.demo)
+    return Repertoire(moves=list(MOVES), poses=list(POSES))
+
+
+@router.post("/api/demo/perform", status_code=204)
+async def demo_perform(cue: Cue, service: TheService) -> None:
+    """Have the simulated performer do this next."""
+    _running(service.demo).request(cue.move)
+
+
+def _running(demo: DemoDriver | None) -> DemoDriver:
+    if demo is None:
+        raise NotFoundError("this server has no performer; run `gesture-server demo`")
+    return demo

@@ -1,0 +1,136 @@
+"""Trying a clip without storing it: classifying it, or holding it as a take for review."""
+
+from __future__ import annotations
+
+import secrets
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel, Field
+
+from gesture_server.api.clips import ClipArrays, ClipSource
+from gesture_server.api.dependencies import FILE_BODY, TheService
+from gesture_server.api.schemas import Caution
+from gesture_server.live import teaching
+from gesture_server.live.models import GestureId, Kind, Model, Name
+from gesture_server.live.service import Service
+from gesture_server.recognition.results import Reason, Review, Side
+from sensor_drivers import Clip
+from sensor_drivers.formats import read_recording
+
+router = APIRouter(prefix="/api", tags=["takes"])
+
+_UNNAMED = "new_gesture_under_review"
+
+
+class Ranked(BaseModel):
+    gesture: str
+    distance: float
+    template: int | None
+
+
+class Classified(BaseModel):
+    gesture: str | None = Field(description="Null when rejected; `reason` then says why.")
+    ranking: list[Ranked]
+    score: float
+    margin: float | None
+    reason: Reason | None
+    side: Side | None
+
+
+class Purpose(Model):
+    gesture: GestureId | None = Field(None, description="What it is meant to teach.")
+    kind: Kind | None = None
+
+
+class TakeRequest(ClipSource, Purpose):
+    pass
+
+
+class Upload(Purpose):
+    filename: Name = "upload"
+    person: Name | None = None
+    fps: float | None = None
+    units: Name | None = None
+    axes: Name | None = None
+
+
+class Take(BaseModel):
+    id: str
+    clip: ClipArrays
+    start: float = Field(description="Where the movement lies in the clip.")
+    end: float
+    warnings: list[Caution]
+    notes: list[str] = Field(description="What was assumed in reading the file.")
+    problem: str | None = Field(description="Why it cannot be taught as it is.")
+
+
+@router.post("/classify")
+async def classify(source: ClipSource, service: TheService, request: Request) -> Classified:
+    clip = await source.fetch(service, request)
+    match = await run_in_threadpool(service.library.state.snapshot.classify, clip)
+    ranking = [Ranked(**candidate._asdict()) for candidate in match.ranking]
+    return Classified.model_validate(vars(match) | {"ranking": ranking})
+
+
+@router.post("/takes", status_code=201)
+async def hold_take(wanted: TakeRequest, service: TheService, request: Request) -> Take:
+    """Hold a clip in memory, and say what teaching it would give. Teach it with `{"take": id}`."""
+    clip = await wanted.fetch(service, request)
+    return await run_in_threadpool(_held, service, clip, wanted, (), wanted.take)
+
+
+@router.post("/takes/file", status_code=201, openapi_extra=FILE_BODY)
+async def upload_take(
+    upload: Annotated[Upload, Query()], service: TheService, request: Request
+) -> Take:
+    """The same for a recording in any supported format, sent as the body."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, _harmless(upload.filename))
+        with path.open("wb") as file:
+            async for chunk in request.stream():
+                file.write(chunk)
+        return await run_in_threadpool(_read, service, path, upload)
+
+
+def _harmless(filename: str) -> str:
+    """Near enough to recognise in a message, and a plain name on every system."""
+    name = "".join(c if c.isascii() and (c.isalnum() or c in "-.") else "_" for c in filename)
+    return name[-100:].strip(".") or "upload"
+
+
+def _read(service: Service, path: Path, upload: Upload) -> Take:
+    depth = service.options.driver.depth
+    recording = read_recording(
+        path, fps=upload.fps, units=upload.units, axes=upload.axes, depth=depth
+    )
+    return _held(service, recording.clip(upload.person), upload, recording.notes)
+
+
+def _held(
+    service: Service, clip: Clip, purpose: Purpose, notes: Sequence[str], source: str | None = None
+) -> Take:
+    state, problem = service.library.state, None
+    try:
+        gesture = teaching.resolve(state, purpose.gesture or _UNNAMED, kind=purpose.kind)
+        review = teaching.review(state, gesture, clip)
+    except ValueError as fault:
+        review, problem = Review(clip.times[0], clip.times[-1]), str(fault)
+    key = secrets.token_hex(8)
+    service.takes.put(key, clip)
+    # Each trial trim of a take is a new take, and they must not push out the one they came from.
+    if source is not None and (original := service.takes.get(source)) is not None:
+        service.takes.put(source, original)
+    return Take(
+        id=key,
+        clip=ClipArrays.of(clip),
+        start=review.start,
+        end=review.end,
+        warnings=Caution.all_of(review.warnings),
+        notes=list(notes),
+        problem=problem,
+    )

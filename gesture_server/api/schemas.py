@@ -1,0 +1,51 @@
+"""Answers that several routers give."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from pydantic import BaseModel, Field
+
+from gesture_server.live.teaching import Taught
+from gesture_server.live.trash import UNDO_SECONDS
+from gesture_server.recognition.results import TeachingWarning
+from templates_db.records import Origin, TemplateRecord
+
+
+class Template(BaseModel):
+    id: int
+    gesture: str | None = Field(description='Null for "not a gesture".')
+    name: str
+    origin: Origin
+    event: str | None = Field(description="The event that was labelled, if it came from one.")
+    created: str
+    frames: int
+    seconds: float
+    has_depth: bool
+
+    @classmethod
+    def of(cls, record: TemplateRecord) -> Template:
+        return cls(**record._asdict())
+
+
+class Caution(BaseModel):
+    kind: str
+    message: str
+    other: str | None = Field(description="The gesture that it is too like.")
+
+    @classmethod
+    def all_of(cls, warnings: Iterable[TeachingWarning]) -> list[Caution]:
+        return [cls(**warning._asdict()) for warning in warnings]
+
+
+class NewTemplate(Template):
+    warnings: list[Caution]
+
+    @classmethod
+    def just(cls, taught: Taught) -> NewTemplate:
+        return cls(**taught.template._asdict(), warnings=Caution.all_of(taught.review.warnings))
+
+
+class Undoable(BaseModel):
+    undo: str = Field(description="POST /api/undo/{undo} brings it back.")
+    seconds: int = UNDO_SECONDS

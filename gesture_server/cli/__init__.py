@@ -1,0 +1,47 @@
+"""The `gesture-server` command. Each command imports what is heavy only when it runs."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+MODULES = ("serve", "library", "recognize")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="gesture-server",
+        description="Show it a gesture once or twice, and get an event each time it is performed.",
+        epilog="To try it with no sensor: gesture-server demo",
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in MODULES:
+        import_module(f"{__name__}.{name}").register(commands)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_args(arguments)
+    logging.basicConfig(format="%(message)s", level=logging.WARNING)
+    from sensor_drivers.driver import DriverError
+
+    try:
+        return args.run(args) or 0
+    except BrokenPipeError:  # As under `| head`. Python would complain again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (ValueError, OSError, DriverError) as error:
+        print(f"gesture-server: {describe(error)}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)

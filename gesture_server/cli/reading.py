@@ -1,0 +1,51 @@
+"""Reading the files that a command was given."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gesture_server.cli.printing import remark
+
+if TYPE_CHECKING:
+    from sensor_drivers import Clip
+    from sensor_drivers.formats import Recording
+
+_printed: set[str] = set()
+
+
+def files(paths: Iterable[Path]) -> list[Path]:
+    """A folder stands for the recordings in it."""
+    from sensor_drivers.formats import files_in
+
+    found = []
+    for path in paths:
+        inside = files_in(path) if path.is_dir() else [path]
+        if not inside:
+            raise ValueError(f"{path} holds no recording")
+        found += inside
+    return found
+
+
+def recording(path: Path, args: argparse.Namespace) -> Recording:
+    """Call `print_notes` once done with it, since choosing a person may add one."""
+    from sensor_drivers.formats import read_recording
+
+    return read_recording(path, fps=args.fps, units=args.units, axes=args.axes, depth=args.depth)
+
+
+def clip(path: Path, args: argparse.Namespace) -> Clip:
+    whole = recording(path, args)
+    chosen = whole.clip(args.person)
+    print_notes(whole)
+    return chosen
+
+
+def print_notes(recording: Recording) -> None:
+    """What was assumed. A note that holds for many files is printed for the first alone."""
+    for note in recording.notes:
+        if note not in _printed:
+            _printed.add(note)
+            remark(f"{recording.name}: {note}")

@@ -1,0 +1,90 @@
+"""`classify` and `spot`: trying the library on a file."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gesture_server.cli import options, reading
+from gesture_server.cli.printing import (
+    announcing_compilation,
+    event_line,
+    print_json,
+    print_table,
+    remark,
+)
+
+if TYPE_CHECKING:
+    from gesture_server.live.library import Library
+
+RECOGNISED = ("gesture", "pose_start", "pose_end")
+
+
+def register(commands: argparse._SubParsersAction) -> None:
+    classify = commands.add_parser("classify", help="name the one gesture in a recording")
+    classify.set_defaults(run=_classify)
+    spot = commands.add_parser("spot", help="find the gestures in an uncut recording")
+    spot.add_argument("--all", action="store_true", help="also list unrecognised movements")
+    spot.set_defaults(run=_spot)
+    for parser in (classify, spot):
+        parser.add_argument("file", metavar="FILE", type=Path)
+        options.add_database(parser)
+        options.add_json(parser)
+        options.add_method(parser)
+        options.add_reading(parser)
+
+
+@contextmanager
+def reading_library(args: argparse.Namespace) -> Iterator[Library]:
+    """The library as it is now, also while a server has it: long jobs then slow no sensor."""
+    from gesture_server.cli.connection import check_exists
+    from gesture_server.live.library import Library
+    from templates_db.opening import open_store
+
+    check_exists(args)
+    with announcing_compilation(), open_store(options.database(args), read_only=True) as store:
+        yield Library(store, options.method(args))
+
+
+def _classify(args: argparse.Namespace) -> None:
+    from gesture_server.cli.connection import connect, packed
+
+    clip = packed(reading.clip(args.file, args))
+    with connect(args, writes=False) as api:
+        match = api.post("/api/classify", json=clip).json()
+    if args.json:
+        print_json(match)
+        return
+    if match["gesture"]:
+        print(f"{match['gesture']} (score {match['score']:.2f})")
+    else:
+        print(f"No gesture: {match['reason']}")
+    nearest = [("", found["gesture"], f"{found['distance']:.3f}") for found in match["ranking"][:5]]
+    if nearest:
+        print_table([("", "NEAREST", "DISTANCE"), *nearest])
+
+
+def _spot(args: argparse.Namespace) -> None:
+    recording = reading.recording(args.file, args)
+    frames = recording.clip(args.person).frames(args.person) if args.person else recording.frames()
+    reading.print_notes(recording)
+    wanted = (*RECOGNISED, "wake", "unrecognized") if args.all else RECOGNISED
+    with reading_library(args) as library:
+        state = library.state
+    with announcing_compilation():
+        events = [
+            vars(event)
+            for event in state.knowledge.events(frames, state.controls)
+            if event.type in wanted and (event.gesture or event.type == "unrecognized")
+        ]
+    if args.json:
+        print_json(events)
+    elif events:
+        print("\n".join(map(event_line, events)))
+    elif state.templates:
+        remark("No gesture was found. --all lists the movements and what they were nearest to.")
+    else:
+        remark("The library is empty. Add to it with: gesture-server teach NAME FILE...")

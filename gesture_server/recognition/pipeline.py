@@ -23,9 +23,10 @@ SETTLE_S = 0.15
 
 _MAX_STALE_FRAMES = 15
 _ZONE_MARGIN_METRES = 0.15
-# To take control from the nearest person, be this much nearer for this long.
+# To take control from the nearest person, stand this much nearer for this long, not walk past.
 _NEARER_METRES = 0.3
-_NEARER_S = 0.5
+_NEARER_S = 0.7
+_STANDING_METRES = 0.25
 
 _by_id = attrgetter("id")
 
@@ -46,6 +47,7 @@ class Pipeline:
         self._stale_frames = 0
         self._leader: Track | None = None
         self._leader_confirmed = 0.0
+        self._rival_spot = (math.inf, math.inf)
         self._snapshot = snapshot
         self._controls = self._next_controls = controls
         self._zones = controls.zones_of(sensor)
@@ -207,13 +209,16 @@ class Pipeline:
         self._announce("enter", track)
 
     def _follow_nearest(self) -> None:
-        ranges = {t: math.hypot(*t.spot()) for t in self._tracks.values() if t.slot}
+        spots = {track: track.spot() for track in self._tracks.values() if track.slot}
+        ranges = {track: math.hypot(*spot) for track, spot in spots.items()}
         seen = [track for track in ranges if track.seen == self._now]
         nearest = min(seen, key=ranges.__getitem__, default=None)
         if self._leader is None:
             self._hand_over(nearest)
         elif nearest is None or ranges[nearest] > ranges[self._leader] - _NEARER_METRES:
             self._leader_confirmed = self._now
+        elif math.dist(spots[nearest], self._rival_spot) > _STANDING_METRES:
+            self._leader_confirmed, self._rival_spot = self._now, spots[nearest]
         elif self._now - self._leader_confirmed >= _NEARER_S:
             self._hand_over(nearest)
 

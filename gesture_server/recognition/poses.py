@@ -214,7 +214,8 @@ class PoseMatcher:
         posture, bones = stretch.posture, stretch.bones
         efforts = effort(posture) * bones
         eagerness = 2 ** (settings.sensitivity + self._sensitivity - 2 * NEUTRAL_SENSITIVITY)
-        threshold = min(_THRESHOLD_DEGREES * eagerness, 0.5 * efforts.max() * min(eagerness, 1.2))
+        # However eager, a pose reaches only half way to standing.
+        threshold = min(_THRESHOLD_DEGREES * eagerness, 0.5 * efforts.max() * min(eagerness, 1))
         lead = efforts[_RIGHT].max() - efforts[_LEFT].max()
         side: Side | None = None
         if abs(lead) >= _LEAST_EFFORT_DEGREES:

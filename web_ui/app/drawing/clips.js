@@ -1,0 +1,59 @@
+/** Recorded clips: fetching them, and what the player and the trimmer need to know of them. */
+
+import { client } from "../server.js";
+import { distance, EXTREMITIES, firstTracked } from "./figure.js";
+
+/** @import { Clip, Joints } from "../types.js" */
+/** @typedef {{time: number, joints: Joints}} Frame */
+
+const MOST_KEPT = 100;
+/** @type {Map<string, Promise<Clip>>} */
+const kept = new Map();
+/** @type {WeakMap<Clip, Frame[]>} */
+const unpacked = new WeakMap();
+
+// Another run may have another library behind the same ids.
+client.on("disconnected", () => kept.clear());
+
+/** @param {number} id */
+export const templateClip = (id) => `/api/templates/${id}/clip?max_frames=60`;
+
+/** A clip never changes, so recent ones are kept. @param {string} path */
+export function loadClip(path) {
+  const clip = kept.get(path) ?? client.request("GET", path);
+  kept.set(path, clip);
+  clip.catch(() => kept.delete(path));
+  if (kept.size > MOST_KEPT) kept.delete([...kept.keys()][0]);
+  return clip;
+}
+
+/** @param {Clip} clip */
+export function framesOf(clip) {
+  const frames =
+    unpacked.get(clip) ??
+    clip.times.map((time, index) => {
+      /** @type {Joints} */
+      const joints = {};
+      clip.positions[index].forEach((position, joint) => {
+        if (position.some(Boolean))
+          joints[clip.joints[joint]] = [...position, clip.confidence[index][joint]];
+      });
+      return { time, joints };
+    });
+  unpacked.set(clip, frames);
+  return frames;
+}
+
+/** How fast the fastest hand or foot moves at each frame, in metres a second. @param {Frame[]} frames */
+export function speedsOf(frames) {
+  return frames.map((_, index) => {
+    // Over several frames, so that jitter does not count.
+    const before = frames[Math.max(index - 2, 0)];
+    const after = frames[Math.min(index + 2, frames.length - 1)];
+    const moved = EXTREMITIES.map((names) => {
+      const [from, to] = [firstTracked(before.joints, names), firstTracked(after.joints, names)];
+      return from && to ? distance(from, to) : 0;
+    });
+    return Math.max(...moved) / (after.time - before.time || 1);
+  });
+}

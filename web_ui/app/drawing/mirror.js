@@ -1,0 +1,202 @@
+/** <live-mirror> shows everyone in view as a mirror would; <live-side> shows them from the side. */
+
+import { currentBodies } from "../scene.js";
+import {
+  BYSTANDER,
+  centreOf,
+  coloursOf,
+  distance,
+  drawFigure,
+  drawTrail,
+  EXTREMITIES,
+  firstTracked,
+} from "./figure.js";
+import { Surface } from "./surface.js";
+
+/** @import { Body } from "../types.js" */
+/** @import { Projection } from "./figure.js" */
+
+const TRAIL_FRAMES = 14;
+const LEAST_TRAIL_METRES = 0.18;
+const VIEW_METRES = 2.55;
+const EYE = { height: 1.35, distance: 3.6 };
+const EASE = 0.06;
+
+/** @param {Body} body */
+export const coloursOfBody = (body) => (body.in_control ? coloursOf(body.slot) : BYSTANDER);
+
+/** A surface that is painted once for each frame from the sensor. */
+export class LiveSurface extends Surface {
+  /** @type {Body[] | undefined} */
+  #painted;
+
+  tick() {
+    const bodies = currentBodies();
+    if (bodies === this.#painted && !this.dirty) return;
+    this.#painted = bodies;
+    this.paint(this.cleared(), bodies);
+  }
+
+  /** @param {CanvasRenderingContext2D} _context @param {Body[]} _bodies */
+  paint(_context, _bodies) {}
+}
+
+/** Sensors sit at any height and recordings have any origin, so the view drifts after the people. */
+class Framing {
+  x = 0;
+  z = 2.5;
+  floor = -1;
+  width = 2;
+  depth = 2;
+  #placed = false;
+
+  /** @param {Body[]} bodies */
+  follow(bodies) {
+    if (!bodies.length) return;
+    const centres = bodies.map(({ joints }) => centreOf(joints));
+    const [xs, zs] = [0, 2].map((axis) => centres.map((centre) => centre[axis]));
+    const floors = bodies.map(({ joints }, index) => {
+      const feet = EXTREMITIES.filter(([name]) => name.startsWith("foot")).map((names) =>
+        firstTracked(joints, names),
+      );
+      return Math.min(...feet.map((foot) => (foot ? foot[1] - 0.04 : centres[index][1] - 1.15)));
+    });
+    this.#approach("x", (Math.min(...xs) + Math.max(...xs)) / 2, 0.35);
+    this.#approach("z", Math.min(...zs), 0.3);
+    this.#approach("floor", Math.min(...floors), 0.02);
+    this.#approach("width", Math.max(...xs) - Math.min(...xs) + 2, 0.1);
+    this.#approach("depth", Math.max(...zs) - Math.min(...zs) + 2, 0.1);
+    this.#placed = true;
+  }
+
+  /** Within `slack` nothing moves, so that a step looks like a step.
+   * @param {"x" | "z" | "floor" | "width" | "depth"} what @param {number} target @param {number} slack */
+  #approach(what, target, slack) {
+    const gap = target - this[what];
+    this[what] += this.#placed ? EASE * Math.sign(gap) * Math.max(Math.abs(gap) - slack, 0) : gap;
+  }
+}
+
+class LiveMirror extends LiveSurface {
+  #framing = new Framing();
+  /** Each body's recent joints. @type {Map<string, Body["joints"][]>} */
+  #pasts = new Map();
+
+  /** @param {CanvasRenderingContext2D} context @param {Body[]} bodies */
+  paint(context, bodies) {
+    const framing = this.#framing;
+    framing.follow(bodies);
+    const near = Math.min(this.height / VIEW_METRES, this.width / framing.width);
+    const feetY = Math.min(0.93 * this.height, 0.5 * this.height + 1.15 * near);
+    /** @type {Projection} */
+    const project = ([x, y, z]) => {
+      const scale = (near * EYE.distance) / Math.max(z - framing.z + EYE.distance, 0.5);
+      const horizon = feetY - EYE.height * near;
+      return [
+        this.width / 2 + scale * (x - framing.x),
+        horizon + scale * (framing.floor + EYE.height - y),
+        scale,
+      ];
+    };
+    this.#drawFloor(context, project);
+    this.#pasts = new Map(
+      bodies.map(({ id, joints }) => [
+        id,
+        [...(this.#pasts.get(id) ?? []), joints].slice(-TRAIL_FRAMES),
+      ]),
+    );
+    for (const body of bodies.toSorted((a, b) => centreOf(b.joints)[2] - centreOf(a.joints)[2])) {
+      const [x, , z] = centreOf(body.joints);
+      const [groundX, groundY, scale] = project([x, framing.floor, z]);
+      const colours = coloursOfBody(body);
+      context.fillStyle = `${colours.limb}20`;
+      context.beginPath();
+      context.ellipse(groundX, groundY, 0.42 * scale, 0.11 * scale, 0, 0, 2 * Math.PI);
+      context.fill();
+      drawFigure(context, body.joints, project, colours);
+      if (body.in_control) this.#drawTrails(context, body, project);
+      if (bodies.length > 1 || body.zone || !body.in_control) drawName(context, body, project);
+    }
+  }
+
+  /** @param {CanvasRenderingContext2D} context @param {Projection} project */
+  #drawFloor(context, project) {
+    const { x, z, floor } = this.#framing;
+    const [middle, front] = [Math.round(x), Math.round(z) - 2];
+    /** @param {number[][]} ends */
+    const line = (...ends) => {
+      const [[fromX, fromY], [toX, toY]] = ends.map(project);
+      context.moveTo(fromX, fromY);
+      context.lineTo(toX, toY);
+    };
+    context.lineWidth = 1;
+    for (let row = 0; row < 12; row++) {
+      const [near, far] = [front + row / 2, front + row / 2 + 0.5];
+      context.beginPath();
+      line([middle - 8, floor, near], [middle + 8, floor, near]);
+      for (let across = middle - 8; across <= middle + 8; across += 0.5) {
+        line([across, floor, near], [across, floor, far]);
+      }
+      context.strokeStyle = `rgb(148 184 230 / ${0.17 * (1 - row / 12)})`;
+      context.stroke();
+    }
+  }
+
+  /** @param {CanvasRenderingContext2D} context @param {Body} body @param {Projection} project */
+  #drawTrails(context, body, project) {
+    for (const names of EXTREMITIES) {
+      const path = (this.#pasts.get(body.id) ?? [])
+        .map((joints) => firstTracked(joints, names))
+        .filter((point) => point !== undefined);
+      if (path.some((point) => distance(point, path[0]) > LEAST_TRAIL_METRES))
+        drawTrail(context, path.map(project));
+    }
+  }
+}
+
+/** @param {CanvasRenderingContext2D} context @param {Body} body @param {Projection} project */
+function drawName(context, body, project) {
+  const [x, y, scale] = project(centreOf(body.joints, ["head"]));
+  const words = [
+    body.slot && `Person ${body.slot}`,
+    body.zone,
+    !body.in_control && "not in control",
+  ];
+  context.font = "600 13px Inter, system-ui, sans-serif";
+  context.textAlign = "center";
+  context.fillStyle = coloursOfBody(body).limb;
+  context.fillText(words.filter(Boolean).join(" · "), x, y - 0.1 * scale - 10);
+}
+
+class LiveSide extends LiveSurface {
+  #framing = new Framing();
+
+  /** @param {CanvasRenderingContext2D} context @param {Body[]} bodies */
+  paint(context, bodies) {
+    const framing = this.#framing;
+    framing.follow(bodies);
+    const ground = this.height - 20;
+    const scale = Math.min(ground / 2.3, this.width / framing.depth);
+    const middle = framing.z + framing.depth / 2 - 1;
+    /** @type {Projection} */
+    const project = ([, y, z]) => [
+      this.width / 2 + scale * (z - middle),
+      ground - scale * (y - framing.floor),
+      scale,
+    ];
+    context.font = "500 10px Inter, system-ui, sans-serif";
+    context.textAlign = "center";
+    context.fillStyle = "#93a4bf";
+    context.fillRect(0, ground, this.width, 0.5);
+    for (let metres = Math.round(middle) - 3; metres <= middle + 3; metres++) {
+      const [x] = project([0, 0, metres]);
+      if (x < 12 || x > this.width - 12) continue;
+      context.fillRect(x, ground, 1, 4);
+      context.fillText(`${metres} m`, x, ground + 14);
+    }
+    for (const body of bodies) drawFigure(context, body.joints, project, coloursOfBody(body));
+  }
+}
+
+customElements.define("live-mirror", LiveMirror);
+customElements.define("live-side", LiveSide);

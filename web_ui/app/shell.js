@@ -1,0 +1,99 @@
+/** What surrounds every view: navigation, the sensor's state, and states that replace a view. */
+
+import { h } from "./dom.js";
+import { currentSensor } from "./scene.js";
+import { connection, fetched, isLoaded, status } from "./server.js";
+import { teach } from "./teaching/naming.js";
+import { button, note, waiting } from "./ui/controls.js";
+import { currentDialog, dialog } from "./ui/dialog.js";
+import { icon } from "./ui/icons.js";
+import { toasts } from "./ui/toasts.js";
+import { titled } from "./ui/words.js";
+import { accuracyView } from "./views/accuracy.js";
+import { connectView } from "./views/connect.js";
+import { gestureView, negativesView } from "./views/gesture.js";
+import { libraryView } from "./views/library.js";
+import { liveView } from "./views/live.js";
+import { outputsView } from "./views/outputs.js";
+import { roomView } from "./views/room.js";
+
+/** @import { View } from "./dom.js" */
+/** @import { IconName } from "./ui/icons.js" */
+
+/** By the first part of the address's hash; each gets the second. @type {Record<string, (part?: string) => View>} */
+const VIEWS = {
+  live: liveView,
+  library: (id) =>
+    !id ? libraryView() : id === "not-gestures" ? negativesView() : gestureView(id),
+  room: roomView,
+  outputs: outputsView,
+  accuracy: accuracyView,
+  connect: connectView,
+};
+
+export function shell() {
+  // The token has changed; the server's own page asks for the new one.
+  if (fetched("/api/status").error?.status === 401) location.reload();
+  const [, asked, part] = location.hash.split("/");
+  const page = Object.hasOwn(VIEWS, asked) ? asked : "live";
+  const lost = connection.state === "lost";
+  document.title = `${titled(page)} · Gesture server`;
+  return [
+    h(
+      "header.top",
+      null,
+      h(
+        "a.brand",
+        { href: "#/live" },
+        h("img", { src: "icon.svg", alt: "" }),
+        h("span", null, "Gesture server"),
+      ),
+      h(
+        "nav",
+        { "aria-label": "Views" },
+        Object.keys(VIEWS).map((name) => tab(name, name === page)),
+      ),
+      isLoaded() && h("div.row", null, sensorState(), teachButton()),
+    ),
+    h(
+      "main",
+      { key: `${page}/${part}`, class: `page-${page}` },
+      lost &&
+        note(
+          "error",
+          h("strong", null, "The server does not answer. "),
+          "Check that it is running; this page reconnects by itself.",
+        ),
+      isLoaded() ? VIEWS[page](part) : !lost && waiting("Connecting to the server…"),
+    ),
+    dialog(),
+    !currentDialog() && toasts(),
+  ];
+}
+
+/** @param {string} name @param {boolean} current */
+const tab = (name, current) =>
+  h(
+    "a",
+    { href: `#/${name}`, "aria-current": current ? "page" : null },
+    icon(/** @type {IconName} */ (name)),
+    titled(name),
+  );
+
+function sensorState() {
+  const sensor = currentSensor();
+  if (connection.state === "lost") return h("span.state.failed", null, "Disconnected");
+  if (!sensor) return h("span.state", null, "No sensor");
+  const detail = sensor.state === "live" ? `${Math.round(sensor.fps)} fps` : sensor.state;
+  return h("span.state", { class: sensor.state }, h("span", null, sensor.name), detail);
+}
+
+function teachButton() {
+  if (status().locked) return h("a.button", { href: "#/library" }, icon("lock"), "Locked");
+  return button(["Teach", h("span.roomy", null, "a gesture")], teach, {
+    class: "primary teach",
+    icon: "plus",
+    "aria-label": "Teach a gesture",
+    "aria-keyshortcuts": "T",
+  });
+}

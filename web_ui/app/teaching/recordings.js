@@ -1,0 +1,72 @@
+/** Teaching from what has already happened: a file, or the last seconds in front of the sensor. */
+
+import { h } from "../dom.js";
+import { currentSensor } from "../scene.js";
+import { client, status } from "../server.js";
+import { button, field, form, note, waiting } from "../ui/controls.js";
+import { openDialog } from "../ui/dialog.js";
+import { sentence } from "../ui/words.js";
+import { draft, newLesson, recheck, requestTake } from "./lesson.js";
+import { reviewSpan } from "./review.js";
+import { activityOf } from "./trimmer.js";
+
+/** @import { Lesson } from "./lesson.js" */
+
+export async function pickMissed() {
+  const lesson = newLesson();
+  const seconds = status().history_seconds;
+  const take = draft(
+    await requestTake(lesson, { last_seconds: seconds, sensor: currentSensor()?.name }),
+  );
+  [take.start, take.end] = activityOf(take.clip).bursts.at(-1) ?? [take.start, take.end];
+  lesson.takes = [take];
+  await recheck(lesson, take);
+  reviewSpan(lesson, `Pick it from the last ${seconds} seconds`, () => []);
+}
+
+/** @param {File} file @param {Lesson} [lesson] @param {Record<string, string>} [options] */
+export async function openRecording(file, lesson = newLesson(), options = {}) {
+  const stop = new AbortController();
+  const title = `Teach from ${file.name}`;
+  openDialog({ closed: () => stop.abort(), view: () => ({ title, body: waiting("Reading…") }) });
+  const reading = () => readingOptions(options, (changed) => openRecording(file, lesson, changed));
+  const query = new URLSearchParams({ filename: file.name, ...options });
+  try {
+    const take = draft(await client.request("POST", `/api/takes/file?${query}`, file, stop.signal));
+    lesson.takes = [take];
+    if (lesson.name) await recheck(lesson, take);
+    const notes = take.notes.map((text) => note("info", sentence(text)));
+    reviewSpan(lesson, title, () => [
+      ...notes,
+      h("details", null, h("summary", null, "Read it another way"), reading()),
+    ]);
+  } catch (error) {
+    if (stop.signal.aborted) return;
+    const cause = note("error", sentence(/** @type {Error} */ (error).message));
+    openDialog({ view: () => ({ title, body: [cause, reading()] }) });
+  }
+}
+
+/** What a file may leave open.
+ * @param {Record<string, string>} options @param {(options: Record<string, string>) => void} retry */
+function readingOptions(options, retry) {
+  /** @param {string} label @param {string} name @param {string} example */
+  const option = (label, name, example) =>
+    field(label, h("input", { name, value: options[name], placeholder: "automatic" }), example);
+  return form(
+    (values) =>
+      retry(
+        Object.fromEntries([...values].filter(([, v]) => v).map(([name, v]) => [name, `${v}`])),
+      ),
+    { class: "stack" },
+    h(
+      "div.fields",
+      null,
+      option("Person", "person", "An id in the file"),
+      option("Fps", "fps", "Frames a second"),
+      option("Units", "units", "m, cm or mm"),
+      option("Axes", "axes", "kinect, azure, y-up or z-up"),
+    ),
+    h("div.row", null, button("Read again", null)),
+  );
+}

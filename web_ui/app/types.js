@@ -1,0 +1,64 @@
+/** The shapes of the API's answers, as far as the dashboard reads them. */
+
+/**
+ * @typedef {object} Status
+ * @property {string} version
+ * @property {boolean} demo
+ * @property {boolean} locked
+ * @property {boolean} lock_fixed
+ * @property {boolean} keys_allowed
+ * @property {boolean} token_required
+ * @property {number} history_seconds
+ */
+/**
+ * @typedef {object} Gesture
+ * @property {string} id
+ * @property {string} name
+ * @property {number} templates
+ * @property {"motion" | "pose"} kind
+ * @property {boolean} enabled
+ * @property {boolean} active
+ * @property {number} sensitivity
+ * @property {string[] | null} parts
+ * @property {string[]} parts_used
+ * @property {boolean} speed_sensitive
+ * @property {boolean} either_side
+ * @property {number} hold_seconds
+ * @property {string[]} confusable
+ * @property {number | null} preview
+ */
+/**
+ * @typedef {object} GestureEvent
+ * @property {string} type
+ * @property {string} id
+ * @property {number} at
+ * @property {string | null} gesture
+ * @property {string | null} nearest
+ * @property {number | null} template
+ * @property {number} score
+ * @property {number | null} margin
+ * @property {string | null} reason
+ * @property {string | null} side
+ * @property {string | null} zone
+ * @property {string} decided_by
+ * @property {string} sensor
+ * @property {string} body
+ * @property {number} slot
+ * @property {boolean} labelled
+ * @property {string | null} label
+ * @property {boolean} has_clip
+ */
+/** @typedef {{id: number, origin: string, seconds: number, has_depth: boolean}} Template */
+/** @typedef {{template: number, kind: string, message: string}} Suggestion */
+/** @typedef {{name: string, state: string, message: string | null, fps: number, bodies: number, simulated: boolean}} Sensor */
+/** @typedef {{name: string, corners: number[][], sensor: string | null}} Zone */
+/** @typedef {{sensitivity: number, who: string, wake_gesture: string | null, wake_seconds: number, zones: Zone[]}} Settings */
+/** @typedef {{name: string, gestures: string[], active: boolean}} GestureSet */
+/** @typedef {{joints: string[], times: number[], positions: number[][][], confidence: number[][]}} Clip */
+/** @typedef {{id: string, clip: Clip, start: number, end: number, warnings: {message: string}[], notes: string[], problem: string | null}} Take */
+/** @typedef {Record<string, number[]>} Joints Each joint's x, y, z and confidence. */
+/** @typedef {{gesture: string, score: number, progress: number}} Nearness */
+/** @typedef {{id: string, joints: Joints, slot: number | null, zone: string | null, in_control: boolean, nearness?: Nearness[]}} Body */
+/** @typedef {{sensor: string, time: number, bodies: Body[]}} Scene */
+
+export {};

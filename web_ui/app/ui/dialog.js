@@ -1,0 +1,62 @@
+/** The page's one modal dialog. */
+
+import { h, redraw } from "../dom.js";
+import { iconButton } from "./controls.js";
+import { toasts } from "./toasts.js";
+
+/** @import { Children } from "../dom.js" */
+/**
+ * @typedef {object} Dialog
+ * @property {() => {title: string, size?: "wide" | "full", body: Children, actions?: Children}} view
+ * @property {() => void} [closed]
+ * @property {(key: string) => unknown} [pressed] Takes the keys that are not typed into a field.
+ */
+
+/** @type {Dialog | undefined} */
+let current;
+let opened = 0;
+/** @type {HTMLDialogElement} */
+let element;
+
+export const currentDialog = () => current;
+
+/** @param {Dialog} dialog */
+export function openDialog(dialog) {
+  current?.closed?.();
+  current = dialog;
+  opened += 1;
+  redraw();
+  // After the repaint, so that there is something to focus.
+  queueMicrotask(() => element.open || element.showModal());
+}
+
+export function closeDialog() {
+  current?.closed?.();
+  current = undefined;
+  element.close();
+  redraw();
+}
+
+/** For `mounted`: focus an element once its dialog is showing. @param {HTMLElement} target */
+export const takeFocus = (target) => queueMicrotask(() => target.focus());
+
+export function dialog() {
+  const shown = current?.view();
+  const props = {
+    class: shown?.size,
+    "aria-labelledby": shown && "dialog-title",
+    mounted: (/** @type {HTMLDialogElement} */ created) => (element = created),
+    onclose: () => element.open || closeDialog(),
+  };
+  if (!shown) return h("dialog", props);
+  const title = h("h2", { id: "dialog-title" }, shown.title);
+  return h(
+    "dialog",
+    props,
+    h("header", null, title, iconButton("close", "Close", closeDialog)),
+    h("div.dialog-body", { key: opened }, shown.body),
+    shown.actions ? h("footer", null, shown.actions) : null,
+    // Everything outside a modal dialog is inert, so its messages are shown inside.
+    toasts(),
+  );
+}

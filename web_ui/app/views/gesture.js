@@ -1,0 +1,264 @@
+/** One gesture: its settings, the parts that count, and its examples. */
+
+import { h } from "../dom.js";
+import { templateClip } from "../drawing/clips.js";
+import { player } from "../drawing/player.js";
+import { fetched, findGesture, gestures, nameOf, patch, status, write } from "../server.js";
+import { teach } from "../teaching/naming.js";
+import {
+  badge,
+  button,
+  emptyState,
+  field,
+  form,
+  group,
+  iconButton,
+  linkButton,
+  note,
+  numberInput,
+  pageHeader,
+  panel,
+  pending,
+  sensitivitySlider,
+  toggle,
+} from "../ui/controls.js";
+import { closeDialog, openDialog, takeFocus } from "../ui/dialog.js";
+import { icon } from "../ui/icons.js";
+import { toast } from "../ui/toasts.js";
+import { sentence, titled } from "../ui/words.js";
+import { lockNote, preview } from "./library.js";
+import { partsPicker } from "./parts.js";
+
+/** @import { Gesture, Suggestion, Template } from "../types.js" */
+
+const back = () => h("a.back", { href: "#/library" }, icon("back"), "Library");
+
+/** @param {string} id */
+export function gestureView(id) {
+  const gesture = findGesture(id);
+  if (!gesture) {
+    return emptyState(
+      "library",
+      "That gesture is not in the library",
+      "It may have been renamed or deleted.",
+      linkButton("Open the library", "#/library"),
+    );
+  }
+  const { locked } = status();
+  /** @param {Partial<Gesture>} values */
+  const change = (values) => patch(`/api/gestures/${id}`, gesture, values);
+  return h(
+    "div.page",
+    null,
+    back(),
+    pageHeader(
+      gesture.name,
+      [
+        gesture.kind === "pose" ? "A pose. " : "A movement. ",
+        "Your app knows it as ",
+        h("code", null, id),
+      ],
+      button("Rename", () => rename(gesture), { icon: "edit", disabled: locked }),
+      linkButton("Export", `/api/export?gesture=${id}`, { icon: "download", download: true }),
+      button("Delete", () => removeGesture(gesture), {
+        icon: "trash",
+        class: "danger",
+        disabled: locked,
+      }),
+    ),
+    lockNote(),
+    gesture.confusable.map((other) =>
+      note(
+        "warning",
+        "Easily confused with ",
+        h("a", { href: `#/library/${other}` }, nameOf(other)),
+        ". Make one of them more distinct, choose other parts, or put them in different sets.",
+      ),
+    ),
+    h(
+      "div.gesture",
+      { key: "gesture" },
+      preview(gesture),
+      panel("Recognition", null, group(locked, options(gesture, change))),
+      panel("Parts that count", null, partsPicker(gesture, change, locked)),
+    ),
+    panel(
+      "Examples",
+      button("Add examples", () => teach(gesture.name), {
+        icon: "plus",
+        class: "small",
+        disabled: locked,
+      }),
+      examples(`/api/gestures/${id}/templates`, gesture),
+    ),
+  );
+}
+
+export const negativesView = () =>
+  h(
+    "div.page",
+    null,
+    back(),
+    pageHeader(
+      "Not gestures",
+      "Movements like these fire nothing. Add one by marking an event as not a gesture.",
+    ),
+    lockNote(),
+    panel("Movements", null, examples("/api/negatives")),
+  );
+
+/** @param {Gesture} gesture @param {(values: Partial<Gesture>) => unknown} change */
+const options = (gesture, change) => [
+  toggle(
+    "Switched on",
+    "When off, it keeps its examples and never fires.",
+    gesture.enabled,
+    (enabled) => change({ enabled }),
+  ),
+  toggle(
+    "Either side",
+    "Its mirror image fires too, and says which side.",
+    gesture.either_side,
+    (either_side) => change({ either_side }),
+  ),
+  gesture.kind === "pose"
+    ? field(
+        "Seconds to hold before it starts",
+        numberInput(gesture.hold_seconds, (hold_seconds) => change({ hold_seconds }), {
+          min: 0,
+          step: "any",
+        }),
+      )
+    : toggle(
+        "Speed matters",
+        "It must be about as fast as it was taught.",
+        gesture.speed_sensitive,
+        (speed_sensitive) => change({ speed_sensitive }),
+      ),
+  sensitivitySlider("Sensitivity", gesture.sensitivity, (sensitivity) => change({ sensitivity })),
+];
+
+/** @param {string} path @param {Gesture} [owner] */
+function examples(path, owner) {
+  const copy = fetched(path);
+  /** @type {Template[] | undefined} */
+  const templates = copy.data;
+  if (!templates) return pending(copy);
+  if (!templates.length)
+    return h("p.muted", null, owner ? "With no examples it cannot fire. Add one." : "None.");
+  /** @type {Suggestion[]} */
+  const suggestions = (owner && fetched("/api/suggestions").data) || [];
+  return h(
+    "ul.cards.examples",
+    null,
+    templates.map((template, index) =>
+      example(
+        template,
+        `Example ${index + 1}`,
+        owner,
+        suggestions.find((each) => each.template === template.id),
+      ),
+    ),
+  );
+}
+
+/** @param {Template} template @param {string} title @param {Gesture} [owner] @param {Suggestion} [suggestion] */
+function example(template, title, owner, suggestion) {
+  const disabled = status().locked;
+  const path = `/api/templates/${template.id}`;
+  const facts = [
+    `${template.seconds.toFixed(1)} s`,
+    template.origin,
+    template.has_depth && "depth",
+  ];
+  return h(
+    "li.card",
+    { key: template.id },
+    player(templateClip(template.id), title),
+    suggestion && h("div.badges", null, badge(titled(suggestion.kind), "warning")),
+    h(
+      "div.spread",
+      null,
+      h(
+        "span.described",
+        null,
+        h("strong", null, title),
+        h("small", null, facts.filter(Boolean).join(" · ")),
+      ),
+      owner && iconButton("next", `Move ${title}`, () => move(path, title, owner), { disabled }),
+      iconButton("trash", `Delete ${title}`, () => remove(path, title), { disabled }),
+    ),
+    suggestion && h("small.suggestion", null, sentence(suggestion.message)),
+  );
+}
+
+/** @param {string} path @param {string} what */
+async function remove(path, what) {
+  const { undo } = await write("DELETE", path);
+  toast(`Deleted ${what}.`, { undo: () => write("POST", `/api/undo/${undo}`) });
+}
+
+/** @param {Gesture} gesture */
+async function removeGesture({ id, name }) {
+  await remove(`/api/gestures/${id}`, name);
+  location.hash = "#/library";
+}
+
+/** @param {string} path @param {string} title @param {Gesture} owner */
+function move(path, title, owner) {
+  const others = gestures().filter(({ id, kind }) => id !== owner.id && kind === owner.kind);
+  /** @param {Gesture} target */
+  async function moveTo({ id, name }) {
+    await write("PATCH", path, { gesture: id });
+    closeDialog();
+    toast(`Moved to ${name}.`, { undo: () => write("PATCH", path, { gesture: owner.id }) });
+  }
+  const targets = others.map((other) => button(h("span", null, other.name), () => moveTo(other)));
+  openDialog({
+    view: () => ({
+      title: `Move ${title} to`,
+      body: others.length
+        ? h("div.row", null, targets)
+        : h("p", null, "There is no other gesture of this kind yet."),
+    }),
+  });
+}
+
+/** @param {Gesture} gesture */
+function rename(gesture) {
+  /** @param {FormData} values */
+  async function save(values) {
+    const id = values.get("id");
+    await write("PATCH", `/api/gestures/${gesture.id}`, {
+      name: values.get("name"),
+      ...(id === gesture.id ? {} : { id }),
+    });
+    closeDialog();
+    location.replace(`#/library/${id}`);
+  }
+  openDialog({
+    view: () => ({
+      title: `Rename ${gesture.name}`,
+      body: form(
+        save,
+        { id: "rename", class: "stack" },
+        field(
+          "Name",
+          h("input", {
+            name: "name",
+            value: gesture.name,
+            required: true,
+            maxlength: 80,
+            mounted: takeFocus,
+          }),
+        ),
+        field(
+          "Id",
+          h("input", { name: "id", value: gesture.id, required: true, pattern: "[a-z0-9_]{1,64}" }),
+          "Small letters, digits and _. Apps that listen for the old id must be changed too.",
+        ),
+      ),
+      actions: button("Save", null, { class: "primary", form: "rename" }),
+    }),
+  });
+}

@@ -1,0 +1,176 @@
+/** The library: a card for each gesture, the sets, the lock, and export and import. */
+
+import { h, redraw } from "../dom.js";
+import { templateClip } from "../drawing/clips.js";
+import { player } from "../drawing/player.js";
+import { fetched, gestures, nameOf, patch, status, write } from "../server.js";
+import { teach } from "../teaching/naming.js";
+import {
+  badge,
+  button,
+  emptyState,
+  fileButton,
+  linkButton,
+  note,
+  pageHeader,
+  switchInput,
+} from "../ui/controls.js";
+import { closeDialog, openDialog } from "../ui/dialog.js";
+import { icon } from "../ui/icons.js";
+import { toast } from "../ui/toasts.js";
+import { counted, listed, sentence } from "../ui/words.js";
+import { setsBar } from "./sets.js";
+
+/** @import { Gesture } from "../types.js" */
+
+const SEARCH_FROM = 9;
+let search = "";
+
+export function libraryView() {
+  const all = gestures();
+  const { locked } = status();
+  const examples = all.reduce((sum, { templates }) => sum + templates, 0);
+  return h(
+    "div.page",
+    null,
+    pageHeader(
+      "Library",
+      `${counted(all.length, "gesture")}, ${counted(examples, "example")}`,
+      fileButton("Import", (file) => importLibrary(file), { disabled: locked }),
+      all.length > 0 && linkButton("Export", "/api/export", { icon: "download", download: true }),
+      lockButton(),
+    ),
+    lockNote(),
+    all.length
+      ? [
+          h(
+            "div.toolbar",
+            null,
+            setsBar(),
+            (all.length >= SEARCH_FROM || search !== "") && searchBox(),
+          ),
+          cards(),
+        ]
+      : emptyState(
+          "library",
+          "No gestures yet",
+          "Show one once or twice and it is learnt. You can also import a library, or drop a recording on this page.",
+          button("Teach your first gesture", teach, { class: "primary", disabled: locked }),
+        ),
+  );
+}
+
+const searchBox = () =>
+  h("input", {
+    type: "search",
+    "aria-label": "Find a gesture",
+    placeholder: "Find a gesture",
+    ".value": search,
+    oninput: ({ target }) => {
+      search = target.value;
+      redraw();
+    },
+  });
+
+function cards() {
+  const wanted = search.trim().toLowerCase();
+  const found = gestures().filter(({ id, name }) => `${name} ${id}`.toLowerCase().includes(wanted));
+  if (!found.length) return emptyState("library", "No gesture has that name", "Try fewer letters.");
+  return h("ul.cards", null, found.map(card), !wanted && negativesCard());
+}
+
+/** @param {Gesture} gesture */
+export const preview = ({ preview, name }) =>
+  preview === null ? h("div.screen") : player(templateClip(preview), `${name}, as taught`);
+
+/** @param {Gesture} gesture */
+function card(gesture) {
+  const { id, name, enabled, active, confusable } = gesture;
+  return h(
+    "li.card",
+    { key: id, class: !(enabled && active) && "off" },
+    preview(gesture),
+    h(
+      "div.badges",
+      null,
+      gesture.kind === "pose" && badge("Pose"),
+      gesture.either_side && badge("Either side"),
+      enabled ? !active && badge("Not in this set") : badge("Off"),
+      confusable.length > 0 && badge(`Like ${listed(confusable.map(nameOf))}`, "warning"),
+    ),
+    h(
+      "div.spread",
+      null,
+      cardLink(id, name, counted(gesture.templates, "example")),
+      switchInput(enabled, (on) => patch(`/api/gestures/${id}`, gesture, { enabled: on }), {
+        "aria-label": `Recognise ${name}`,
+        disabled: status().locked,
+      }),
+    ),
+  );
+}
+
+/** @param {string} id @param {string} name @param {string} detail */
+const cardLink = (id, name, detail) =>
+  h("a.described", { href: `#/library/${id}` }, h("strong", null, name), h("small", null, detail));
+
+function negativesCard() {
+  const count = fetched("/api/negatives").data?.length;
+  if (!count) return null;
+  const link = cardLink("not-gestures", "Not gestures", counted(count, "movement"));
+  return h(
+    "li.card",
+    { key: "not-gestures" },
+    h("div.screen.symbol", null, icon("ban")),
+    h("div.spread", null, link),
+  );
+}
+
+function lockButton() {
+  const { locked, lock_fixed } = status();
+  return button(locked ? "Unlock" : "Lock", () => write("PUT", "/api/lock", { locked: !locked }), {
+    icon: locked ? "unlock" : "lock",
+    title: locked ? null : "Make the library read-only, as for an exhibit",
+    disabled: lock_fixed,
+  });
+}
+
+export function lockNote() {
+  const { locked, lock_fixed } = status();
+  const remedy = lock_fixed
+    ? "To unlock it, start the server without its lock."
+    : "Unlock it under Library.";
+  return (
+    locked &&
+    note("info", `The library is locked: gestures fire, but nothing can be changed. ${remedy}`)
+  );
+}
+
+/** @param {File} file */
+async function importLibrary(file, onConflict = "refuse") {
+  try {
+    const added = await write("POST", `/api/import?on_conflict=${onConflict}`, file);
+    closeDialog();
+    toast(`Imported ${file.name}: ${counted(added.templates_added, "new example")}.`);
+  } catch (error) {
+    const { status: code, message } = /** @type {import("../../client.js").ApiError} */ (error);
+    if (code !== 409) throw error;
+    openDialog({
+      view: () => ({
+        title: "Some of these gestures are here already",
+        body: [
+          note("warning", sentence(message)),
+          h(
+            "p",
+            null,
+            "Nothing has been changed. Merging keeps your examples and adds the file's. Replacing keeps only the file's.",
+          ),
+        ],
+        actions: [
+          button("Replace mine", () => importLibrary(file, "replace"), { class: "danger" }),
+          button("Merge", () => importLibrary(file, "merge"), { class: "primary" }),
+        ],
+      }),
+    });
+  }
+}

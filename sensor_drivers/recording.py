@@ -68,17 +68,25 @@ class RecordingWriter:
         self._file.flush()
 
 
-def read_entries(path: Path, notes: list[str], *, depth: bool = False) -> Iterator[Frame | Span]:
+def read_entries(path: Path, notes: list[str], *, depth_bytes: float = 0) -> Iterator[Frame | Span]:
     """A recording's frames and spans, a line at a time. ValueError names the faulty line.
 
     Where the source's clock restarted, later times are shifted so that they keep increasing.
+    Depth may unpack to `depth_bytes` in all, and is skipped if that is 0.
     """
     from pydantic import TypeAdapter, ValidationError
 
     from sensor_drivers import wire
 
     waiting: dict[str, wire.DepthMessage] = {}
-    previous, shift, spans = -float("inf"), 0.0, TypeAdapter(Span)
+    previous, shift, unpacked, spans = -float("inf"), 0.0, 0, TypeAdapter(Span)
+    noted: set[str] = set()
+
+    def note(text: str) -> None:
+        if text not in noted:
+            noted.add(text)
+            notes.append(text)
+
     with path.open(encoding="utf-8-sig") as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), ""), start=1):
             if len(line) == MAX_LINE_BYTES:
@@ -92,19 +100,21 @@ def read_entries(path: Path, notes: list[str], *, depth: bool = False) -> Iterat
                     case "span":
                         span = _checked(spans.validate_python(_object(line)["span"]))
                         yield span._replace(start=span.start + shift, end=span.end + shift)
-                    case "depth" if depth:
+                    case "depth" if depth_bytes:
                         message = wire.decode_depth(base64.b64decode(str(_object(line)["depth"])))
                         waiting[message.body] = message
+                        unpacked += message.silhouette.pixels.nbytes
+                        if unpacked > depth_bytes:
+                            raise ValueError(f"the depth passes the limit of {depth_bytes:,} bytes")
                         if len(waiting) > MAX_BODIES:
                             raise ValueError(f"a frame has depth for over {MAX_BODIES} bodies")
                     case "depth":
-                        pass
+                        note("it holds depth, which only --depth reads")
                     case _:
                         frame = wire.decode_frame(line, waiting)
                         waiting.clear()
                         if frame.time + shift < previous:
-                            if not shift:
-                                notes.append("the clock restarts, so later times are shifted")
+                            note("the clock restarts, so later times are shifted")
                             shift = previous + BREAK_SECONDS - frame.time
                         previous = frame.time + shift
                         yield frame._replace(time=previous) if shift else frame
@@ -113,7 +123,7 @@ def read_entries(path: Path, notes: list[str], *, depth: bool = False) -> Iterat
             except ValueError as fault:
                 if line.endswith("\n") or _is_whole(line):
                     raise ValueError(f"line {number}: {fault}") from None
-                notes.append("the recording was cut off; it is read up to its last whole frame")
+                note("the recording was cut off; it is read up to its last whole frame")
 
 
 def _kind(line: str) -> str:

@@ -53,6 +53,10 @@ class ReplayDriver:
         return frame
 
     def _play(self) -> Generator[Frame]:
+        if not self._path.exists():
+            raise DriverUnavailableError(
+                f"cannot replay {self._path}: there is no such file or folder"
+            )
         is_folder = self._path.is_dir()
         paths = files_in(self._path) if is_folder else [self._path]
         end: float | None = None

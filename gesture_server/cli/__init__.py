@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-MODULES = ("serve", "library", "recognize")
+MODULES = ("serve", "library", "recognize", "files")
 
 
 def build_parser() -> argparse.ArgumentParser:

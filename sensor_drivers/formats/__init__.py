@@ -69,7 +69,8 @@ def stream_frames(request: Request) -> Iterator[Frame]:
     """A file's frames. Our own recordings are read as they are played, so they have no limit."""
     with _naming(request.path):
         if _reader(request.path) is own.read:
-            entries = read_entries(request.path, request.notes, depth=request.depth)
+            depth_bytes = np.inf if request.depth else 0
+            entries = read_entries(request.path, request.notes, depth_bytes=depth_bytes)
             yield from (entry for entry in entries if isinstance(entry, Frame))
         else:
             yield from _read(request).frames()

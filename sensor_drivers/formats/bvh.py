@@ -49,7 +49,7 @@ def read(request: Request) -> Recording:
     samples = (sample, anatomy.sampled(_skeletons(weights, rest)))
     z_up = all(anatomy.median(anatomy.upward(one)[:, 2]) > 0.7 for one in samples)
     units, axes = _units(request, sample), "z-up" if z_up else "y-up"
-    space.settle(request, skeletons, units=units, axes=axes)
+    space.settle(request, skeletons, units=units, axes=axes, from_sensor=False)
     if posed := _calibration_frames(skeletons):
         request.notes.append("the calibration pose at the start is left out")
         skeletons = skeletons[posed:]
@@ -100,7 +100,7 @@ def _positions(joints: list[_Joint], values: np.ndarray | None) -> np.ndarray:
             del ancestors[latest]
         inherited = ancestors[joint.parent]
         axes = inherited.copy()
-        offset = np.tile(np.float32(joint.offset)[:, None], frames)
+        offset = np.tile(np.array(joint.offset, np.float32)[:, None], frames)
         for name, column in joint.channels:
             if values is None:
                 break
@@ -147,7 +147,9 @@ def _calibration_frames(skeletons: np.ndarray) -> int:
         np.ptp(wrists[:, [0, 2]], axis=0).max() > 1 and np.ptp((wrists - shoulders)[:, 1]) < 0.1
     )
     too_fast = steps > max(0.04, 2.5 * np.median(steps[len(steps) // 2 :]))
-    return int(too_fast.argmin()) if steps[0] > (0.15 if spread else 0.5) else 0
+    if too_fast[0] and steps[0] > (0.15 if spread else 0.5):
+        return int(np.flatnonzero(too_fast[:10])[-1]) + 1
+    return 0
 
 
 def _fps(request: Request, frame_time: float, skeletons: np.ndarray) -> float:

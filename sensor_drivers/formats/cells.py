@@ -129,8 +129,6 @@ class Grid:
         # numpy checks that rows are equally wide only when it reads every column.
         wanted = {**dict.fromkeys(self.numbers, "f4"), **dict.fromkeys(self._texts, "O")}
         kinds = [(str(column), wanted.get(column, "U1")) for column in range(self.width)]
-        if max(wanted) >= self.width:
-            raise ValueError("the rows are too short")
         try:
             table = _parsed(text, separator, kinds)
         except ValueError:
@@ -195,7 +193,8 @@ def _parsed(text: str, separator: str | None, kinds: list | type) -> np.ndarray:
 
 
 def _gaps_filled(text: str, separator: str) -> str:
-    for before, after in (separator * 2, separator * 2, (separator, "\n"), ("\n", separator)):
+    between = (separator, separator)
+    for before, after in (between, between, (separator, "\n"), ("\n", separator)):
         text = f"\n{text}\n".replace(before + after, f"{before}nan{after}")[1:-1]
     return text
 

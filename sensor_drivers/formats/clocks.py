@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -23,9 +22,10 @@ SECONDS_PER = {
     "days": 86400.0,
 }
 _TIME_OF_DAY = re.compile(
-    r"(?:(?P<days>\d+) days?,? |(?:\d{1,4}[-/._]\w{1,3}[-/._]\d{1,4}|\d{8}),?[ T_-]+)?"
+    r"(?:(?P<days>\d+) days?[,.]? |(?P<date>(?:\d+[-/._]\w+[-/._]\d+|\d{8})[,.]?[ T_-]+|.*? ))?"
     r"(?:(?P<h>\d{1,3})[-:._])?(?P<m>\d\d?)[-:._](?P<s>\d\d?)"
-    r"(?:[.,](?P<fraction>\d+)|[-:_ ](?P<count>\d{1,9}))?\s*(?P<half>[AP]M)?(?:Z| ?UTC)?",
+    r"(?:[.,](?P<fraction>\d+)|[-:_ ](?P<count>\d{1,9}))?\s*(?P<half>[AP]M)?"
+    r"(?:Z| ?[+-]\d\d:\d\d| [A-Z]{3,4}\b.*)?",
     re.IGNORECASE,
 )
 _MINUTES_AND_SECONDS = re.compile(r"(\d+):(\d\d?[.,]\d+)")
@@ -45,7 +45,7 @@ def parsed(stamps: Sequence[str]) -> tuple[np.ndarray, str | None]:
     A stamp that cannot be read is NaN.
     """
     first = next((stamp for stamp in stamps if stamp), "")
-    if not (":" in first or re.search(r"\d[-_/]\d|\d\.\d+\.\d", first)):
+    if not (":" in first or re.search(r"\d[-_/]\d|\d\.\d+\.\d", first[:64])):
         return cells.numbers(stamps), None
     try:
         moments = [datetime.fromisoformat(stamp) for stamp in stamps if _is_plain_iso(stamp)]
@@ -60,7 +60,7 @@ def parsed(stamps: Sequence[str]) -> tuple[np.ndarray, str | None]:
 def likely_unit(stamps: np.ndarray) -> str | None:
     """The unit of one person's stamps, or None if they only count frames or stand still."""
     steps = np.diff(stamps)
-    if not (steps > 0).any():
+    if not (steps > 0).any() or not np.isfinite(steps).all():
         return None
     step = float(np.median(steps[steps > 0]))
     if step == 1 and steps.all() and stamps[0] < 1e9 and not (stamps % 1).any():
@@ -70,7 +70,7 @@ def likely_unit(stamps: np.ndarray) -> str | None:
     for unit, seconds in SECONDS_PER.items():
         if 1.2e9 < stamps[0] * seconds < 2.2e9 and 1e-3 < step * seconds < 2:
             return unit
-    unit = min(SECONDS_PER, key=lambda unit: abs(math.log(step * SECONDS_PER[unit] * USUAL_FPS)))
+    unit = min(SECONDS_PER, key=lambda unit: abs(np.log(step * SECONDS_PER[unit] * USUAL_FPS)))
     return "seconds" if unit == "days" and not 1e4 < stamps[0] < 1e6 else unit
 
 
@@ -107,11 +107,13 @@ def _times_of_day(stamps: Sequence[str]) -> np.ndarray:
         if short := _MINUTES_AND_SECONDS.fullmatch(stamp[:64]):
             seconds[index], period = 60 * int(short[1]) + cells.number(short[2]), 3600
         elif found := _TIME_OF_DAY.fullmatch(stamp[:64]):
-            hours = int(found["h"] or 0)
+            fields = [int(found[name]) for name in "hms" if found[name]]
+            # Beside a date, two fields are hours and minutes.
+            hours, minutes, whole = [*fields, 0][:3] if found["date"] else [0, *fields][-3:]
             if found["half"]:
                 hours = hours % 12 + 12 * (found["half"].upper() == "PM")
-            minutes = (int(found["days"] or 0) * 24 + hours) * 60 + int(found["m"])
-            seconds[index] = 60 * minutes + float(f"{found['s']}.{found['fraction'] or 0}")
+            minutes += 60 * (int(found["days"] or 0) * 24 + hours)
+            seconds[index] = 60 * minutes + float(f"{whole}.{found['fraction'] or 0}")
             counts[index] = int(found["count"] or 0)
     # A fourth field counts thousandths or finer, unless it counts frames, as in a timecode.
     if counts.max() >= 60:

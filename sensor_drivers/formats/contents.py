@@ -152,6 +152,7 @@ def _people(
     for row in present:
         rows_of[seen.ids[row]].append(row)
     limits.check(len(rows_of), limits.MAX_PEOPLE, "people")
+    limits.check(max(map(len, rows_of), default=0), 64, "characters in a person's id")
     people, depth_bytes = {}, 0
     for person, rows in rows_of.items():
         at = seen.frames[rows]

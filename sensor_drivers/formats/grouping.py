@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from sensor_drivers.formats import clocks, limits
@@ -9,6 +11,18 @@ from sensor_drivers.formats.contents import Request
 
 # Recorders that ask the time anew for each body stamp one frame's bodies this close together.
 _SAME_INSTANT_SECONDS = 0.008
+NOBODY = -1
+
+
+class Rows(NamedTuple):
+    """What a file says about when and of whom each of its rows is."""
+
+    people: np.ndarray  # a number for each person, or NOBODY
+    stamps: np.ndarray | None
+    unit: str | None  # of the stamps, if it is known
+    frame_numbers: np.ndarray | None
+    places: np.ndarray  # for messages
+    place: str = "line"
 
 
 def time_order(moments: np.ndarray, series: np.ndarray) -> np.ndarray:
@@ -31,25 +45,15 @@ def bodies_of(people: np.ndarray, joints: np.ndarray, moments: np.ndarray | None
     pairs = np.cumsum(starts) * (joints.max() + 1) + joints
     if len(np.unique(pairs)) < len(pairs):
         starts |= _repeats(joints, starts)
-    limits.check(np.count_nonzero(starts), limits.MAX_FRAMES, "frames")
+    limits.check(starts.sum(), limits.MAX_FRAMES, "frames")
     sightings = np.empty(len(order), int)
     sightings[order] = np.argsort(np.argsort(order[starts]))[np.cumsum(starts) - 1]
     return sightings
 
 
-def frames_of(
-    request: Request,
-    people: np.ndarray,
-    stamps: np.ndarray | None,
-    unit: str | None,
-    numbers: np.ndarray | None,
-    places: np.ndarray,
-    place: str,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each sighting's frame, and each frame's time.
-
-    Sightings may have `stamps` from a clock, and frame `numbers`. `places` are for messages.
-    """
+def frames_of(request: Request, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's frame, and each frame's time."""
+    people, stamps, unit, numbers, places, place = rows
     seconds = None if stamps is None else _seconds(request, people, stamps, unit)
     starts = np.zeros(len(people), bool)
     starts[0] = True
@@ -57,6 +61,9 @@ def frames_of(
         starts[1:] = np.diff(numbers) != 0
     elif seconds is not None:
         starts[1:] = ~(np.abs(np.diff(seconds)) < _SAME_INSTANT_SECONDS)
+    if numbers is not None or seconds is not None:
+        # Many recorders write a row for each of the sensor's six slots, filled or not.
+        people = np.where(people == NOBODY, -1 - np.arange(len(people)), people)
     starts |= _repeats(people, starts)
     count = int(np.count_nonzero(starts))
     if seconds is not None and request.fps is None:
@@ -72,10 +79,11 @@ def _seconds(
     request: Request, people: np.ndarray, stamps: np.ndarray, unit: str | None
 ) -> np.ndarray | None:
     known = np.isfinite(stamps)
-    if not known.any() or (known.all() and len(stamps) > 1 and not np.ptp(stamps)):
+    if not known.any() or (known.all() and len(stamps) > 6 and not np.ptp(stamps)):
         return None
     if unit is None:
-        unit = clocks.likely_unit(stamps[known & (people == np.bincount(people).argmax())])
+        most_seen = np.bincount(people[people != NOBODY]).argmax()
+        unit = clocks.likely_unit(stamps[known & (people == most_seen)])
         if unit is None:
             return None
         if unit != "seconds" and request.fps is None:

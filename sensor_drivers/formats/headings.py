@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sensor_drivers.formats.joint_names import SPELLINGS, squashed
+from sensor_drivers.skeleton import JOINT_INDEX
 
 # The joint of a table with one row to a joint, in which a column says which.
 EACH = "*"
@@ -39,19 +40,19 @@ _CLOCK_UNITS = {
     "ns|nsecs?|nanoseconds?": "nanoseconds",
 }
 _CLOCK = re.compile(
-    r"(?:t|ts|\w*(?:time|stamp|elapsed|ticks?|clock|date|epoch)\w*?|)"
+    r"(?:t|ts|(?:date|\w*(?:time|stamp|elapsed|tick|clock|epoch))\w*?|)"
     f"(?:in)?(?P<unit>{'|'.join(_CLOCK_UNITS)})?"
 )
 _NOT_A_CLOCK = re.compile(r"delta|diff|duration|zone|interval|processing")
-_FRAME = re.compile(r"frames?(?:number|num|no|nr|id|index|idx|count|counter)?")
-_WHO = "body|person|user|player|skeleton|skel"
-# In order of preference: a slot's number passes from one person to the next.
-_PEOPLE = [
-    re.compile(f"(?:{_WHO})?track(?:ing|ed)?id"),
-    re.compile(f"(?:{_WHO})(?:id|)"),
-    re.compile(f"(?:{_WHO})(?:index|idx|number|num|no)"),
-]
-_JOINT = re.compile(r"joint(?:s|name|type|id|index|idx|number|num|no)?|bodypart|bone|keypoint")
+_FRAME = r"frames?(?:number|num|no|nr|id|index|idx|count|counter)?"
+_WHO = "(?:body|person|user|player|skeleton|skel)"
+# Both in order of preference. A slot's index passes from one person to the next.
+_PEOPLE = (f"{_WHO}?track(?:ing|ed)?id", f"{_WHO}(?:id)?", f"{_WHO}(?:index|idx|number|num|no)")
+_JOINT = (
+    "jointname",
+    "joint(?:s|type|id|index|idx|number|num|no)?|bodypart|bone|keypoint",
+    "name|type|position|marker",
+)
 
 
 class Part(NamedTuple):
@@ -74,37 +75,49 @@ class Layout:
     person: int | None = None
     joint: int | None = None
     units: str | None = None
+    usual_axes: str | None = None  # those of the sensor whose joint names these are
     incomplete: list[str] = field(default_factory=list)
 
     @property
     def parts(self) -> list[Part]:
         return [*self.xyz, *self.points]
 
+    @property
+    def columns(self) -> list[int]:
+        """Those without which no row can be read."""
+        places = [column for xyz in self.xyz.values() for column in xyz]
+        return [*places, *self.points.values(), *self.quality.values(), self.joint or 0]
+
 
 def understood(names: Sequence[str]) -> Layout:
     layout = Layout()
+    plain_names = [squashed(name[:80]) for name in names]
+    _find_others(layout, plain_names)
     found: dict[Part, dict[str, list[int]]] = {}
     for column, name in enumerate(names):
         unit = _LENGTH_UNIT.search(name[-12:])
-        plain = squashed(name[: -len(unit[0])] if unit else name)[:64]
-        if plain != "t" and (
-            match := next(filter(None, (p.fullmatch(plain) for p in _PATTERNS)), None)
-        ):
+        plain = squashed(name[: -len(unit[0])][:80]) if unit else plain_names[column]
+        match = next(filter(None, (pattern.fullmatch(plain) for pattern in _PATTERNS)), None)
+        if match and column not in layout.clocks:
             said = match.groupdict()
             joint = said.get("joint", EACH)
             part = Part(said.get("person") or "", SPELLINGS.get(joint, joint))
             found.setdefault(part, {}).setdefault(said["field"], []).append(column)
             if unit and said["field"] in ("", "x"):
                 layout.units = unit[1].lower()
-    plain_names = [squashed(name)[:64] for name in names]
-    _find_others(layout, plain_names)
+
+    # One kind of heading holds the joints: named, a row to each, or numbered.
+    named = {part: fields for part, fields in found.items() if part.joint in JOINT_INDEX}
+    each = found.pop(Part("", EACH), {})
+    if layout.joint is not None and "x" in each and not any("x" in f for f in named.values()):
+        found = {Part("", EACH): each}
+    else:
+        found, layout.joint = named or found, None
     for part, fields in found.items():
-        if part.joint == EACH and layout.joint is None:
-            continue
         if axes := [axis for axis in "xyz" if axis in fields]:
             if len(axes) < 3:
                 layout.incomplete.append(names[fields[axes[0]][0]])
-            elif len(fields["x"]) > 1 and len(set(found) - {part}) and part.joint != EACH:
+            elif len(fields["x"]) > 1 and part.joint != EACH:
                 layout.incomplete.append(f"a second {names[fields['x'][1]]}")
             else:
                 layout.xyz[part] = (fields["x"][0], fields["y"][0], fields["z"][0])
@@ -120,18 +133,23 @@ def joint_named(name: str) -> str | None:
     """The joint that a cell such as `JointType.HandLeft` names, or its number."""
     if numbered := re.fullmatch(r"(?:joint|j)?[ _]?(\d\d?)(?:\.0)?", name.lower()):
         return numbered[1]
-    match = _PATTERNS[0].fullmatch(squashed(name)[:64])
+    match = _PATTERNS[0].fullmatch(squashed(name[:80]))
     return SPELLINGS[match["joint"]] if match and not match["field"] else None
 
 
 def _find_others(layout: Layout, names: list[str]) -> None:
-    def first(pattern: re.Pattern[str]) -> list[int]:
-        return [column for column, name in enumerate(names) if pattern.fullmatch(name)][:1]
+    def first(*patterns: str) -> int | None:
+        matching = (
+            names.index(n) for p in patterns for n in filter(re.compile(p).fullmatch, names)
+        )
+        return next(matching, None)
 
-    layout.frame = next(iter(first(_FRAME)), None)
-    layout.person = next((column for pattern in _PEOPLE for column in first(pattern)), None)
-    named = re.compile("jointname")
-    layout.joint = next(iter(first(named) + first(_JOINT)), None)
+    layout.frame, layout.joint = first(_FRAME), first(*_JOINT)
+    layout.person = first(*_PEOPLE, *(["id"] if first(*_JOINT[:2]) is None else []))
+    if first(r".*(spinenav|spinechest).*") is not None:
+        layout.usual_axes = "azure"
+    elif first(r".*(spinebase|hipcenter|spineshoulder|shouldercenter).*") is not None:
+        layout.usual_axes = "kinect"
     for column, name in enumerate(names):
         match = _CLOCK.fullmatch(name.replace("timestamps", "timestamp").replace("ticks", "tick"))
         if name not in ("", "s") and match and not _NOT_A_CLOCK.search(name):

@@ -8,9 +8,8 @@ import numpy as np
 from pydantic import AliasChoices, BaseModel, Field, FiniteFloat, ValidationError
 from pydantic_core import from_json
 
-from sensor_drivers.formats import clocks, joint_names, limits, space, states
+from sensor_drivers.formats import clocks, grouping, joint_names, limits, space, states
 from sensor_drivers.formats.contents import Recording, Request, Sightings, from_clip, from_sightings
-from sensor_drivers.formats.grouping import frames_of
 from sensor_drivers.frames import Clip
 
 _ORDERS = {25: "Kinect v2", 32: "Azure Kinect"}
@@ -82,20 +81,23 @@ def read(request: Request) -> Recording:
         found = " or ".join(map(str, sorted(counts)))
         raise ValueError(f"bodies have {found} joints, not Kinect v2's 25 or Azure Kinect's 32")
     sensor = _ORDERS[min(counts)]
-    values = np.array([values for _, _, values in seen], np.float64)
-    values[..., 3] = states.from_levels(values[..., 3])
-    skeletons = joint_names.arranged(values, joint_names.ORDERS[sensor])
-    space.settle(request, skeletons, axes="kinect" if sensor == "Kinect v2" else "azure")
+    joints = np.array([values for _, _, values in seen], np.float64)
+    joints[..., 3] = states.from_levels(joints[..., 3])
+    skeletons = joint_names.arranged(joints, joint_names.ORDERS[sensor])
+    # Some programs convert Azure Kinect's axes before they save its joints.
+    axes = "kinect" if sensor == "Kinect v2" else None
+    space.settle(request, skeletons, axes=axes, usual_axes="azure")
 
     # Kinectron can save one body an item; then the people of one instant follow each other.
-    ids = [body.id for _, body, _ in seen]
+    ids = [body.id or "1" for _, body, _ in seen]
     owners = np.zeros(len(items), int)
     if "bodies" not in items[0]:
+        owners[:] = grouping.NOBODY
         owners[[number for number, _, _ in seen]] = np.unique(ids, return_inverse=True)[1]
     stamps, unit = clocks.parsed([frame.stamp or "" for frame in frames])
     unit = unit or next((unit for key, unit in _CLOCKS.items() if key in items[0]), None)
-    places = np.arange(1, len(items) + 1)
-    frame_of, times = frames_of(request, owners, stamps, unit, None, places, "item")
+    rows = grouping.Rows(owners, stamps, unit, None, np.arange(len(items)) + 1, "item")
+    frame_of, times = grouping.frames_of(request, rows)
     floors = {
         int(frame_of[number]): (plane.x, plane.y, plane.z, plane.w)
         for number, frame in enumerate(frames)

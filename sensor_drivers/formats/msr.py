@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import struct
 import zlib
 from pathlib import Path
@@ -14,6 +15,7 @@ from sensor_drivers.frames import Clip
 from sensor_drivers.skeleton import JOINTS
 
 FPS = 15
+_HEADER_BYTES = 128
 _COMPRESSED = 15  # the type of a zlib-compressed variable in a MATLAB 5 file
 
 
@@ -70,11 +72,11 @@ def _matlab_array(path: Path, name: str) -> np.ndarray:
     from scipy.io import loadmat, whosmat
 
     limits.check(path.stat().st_size, limits.MAX_FILE_BYTES, "bytes")
-    _check_unpacked_size(path.read_bytes())
+    file = _unpacked(path.read_bytes())
     try:
-        shape, kind = {entry[0]: entry[1:] for entry in whosmat(path)}.get(name, ((), ""))
+        shape, kind = {entry[0]: entry[1:] for entry in whosmat(file)}.get(name, ((), ""))
         numeric = len(shape) == 3 and ("int" in kind or kind in ("double", "single"))
-        array = loadmat(path, variable_names=[name])[name] if numeric else None
+        array = loadmat(file, variable_names=[name])[name] if numeric else None
     except Exception as fault:  # scipy raises many kinds for a damaged file
         raise ValueError(f"not a readable MATLAB 5 file ({fault})") from None
     if array is None or np.iscomplexobj(array):
@@ -83,17 +85,25 @@ def _matlab_array(path: Path, name: str) -> np.ndarray:
     return array
 
 
-def _check_unpacked_size(data: bytes) -> None:
-    """scipy has no limit of its own. Each variable starts by stating its size."""
-    offset, total = 128, 0
+def _unpacked(data: bytes) -> io.BytesIO:
+    """The same file without compression, since scipy would unpack any amount."""
+    file, offset = io.BytesIO(), _HEADER_BYTES
+    file.write(data[:offset])
     try:
-        while offset < len(data):
-            kind, stored = struct.unpack_from("<II", data, offset)
-            start, size = offset + 8, stored
+        for _ in range(100):
+            if offset >= len(data):
+                return file
+            kind, size = struct.unpack_from("<II", data, offset)
+            variable = data[offset : offset + 8 + size]
+            offset += len(variable)
             if kind == _COMPRESSED:
-                opening = zlib.decompressobj().decompress(data[start : start + 1024], 8)
-                size = struct.unpack("<II", opening)[1]
-            offset, total = start + stored, total + max(size, 2**16)
-            limits.check(total, limits.MAX_DEPTH_BYTES, "bytes of depth")
+                stated = struct.unpack("<II", zlib.decompressobj().decompress(variable[8:], 8))[1]
+                limits.check(file.tell() + stated, limits.MAX_DEPTH_BYTES, "bytes of depth")
+                stream = zlib.decompressobj()
+                variable = stream.decompress(variable[8:], 8 + stated + 1)
+                if not stream.eof or variable[0] == _COMPRESSED:
+                    break
+            file.write(variable)
     except (struct.error, zlib.error):
-        raise ValueError("not a readable MATLAB 5 file") from None
+        pass
+    raise ValueError("not a readable MATLAB 5 file")

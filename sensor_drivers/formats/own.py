@@ -9,15 +9,14 @@ from sensor_drivers.recording import FORMAT, Span, read_entries
 
 def read(request: Request) -> Recording:
     space.note_unused_options(request, "fps", "units", "axes")
-    frames, spans, count, depth_bytes = [], [], 0, 0
-    for entry in read_entries(request.path, request.notes, depth=request.depth):
+    frames, spans, count = [], [], 0
+    depth_bytes = limits.MAX_DEPTH_BYTES if request.depth else 0
+    for entry in read_entries(request.path, request.notes, depth_bytes=depth_bytes):
         if isinstance(entry, Span):
             spans.append(entry)
             count += 1
         else:
             frames.append(entry)
             count += len(entry.bodies) or 1
-            depth_bytes += sum(body.depth.pixels.nbytes for body in entry.bodies if body.depth)
         limits.check(count, limits.MAX_FRAMES, "frames")
-        limits.check(depth_bytes, limits.MAX_DEPTH_BYTES, "bytes of depth")
     return from_frames(request, FORMAT, frames, spans)

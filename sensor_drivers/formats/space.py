@@ -17,7 +17,7 @@ UNITS = {"m": 1.0, "dm": 0.1, "in": 0.0254, "cm": 0.01, "mm": 0.001}
 AXES = {
     "kinect": "left,up,forward",
     "azure": "right,down,forward",
-    "y-up": "right,up,backward",
+    "y-up": "right,up,back",
     "z-up": "right,forward,up",
 }
 _DIRECTIONS = {
@@ -26,7 +26,7 @@ _DIRECTIONS = {
     "forward": (0, 0, 1),
     "right": (-1, 0, 0),
     "down": (0, -1, 0),
-    "backward": (0, 0, -1),
+    "back": (0, 0, -1),
 }
 # From a small child to a very tall adult, against `anatomy.size`.
 _SMALLEST, _LARGEST = 0.55, 1.45
@@ -36,11 +36,18 @@ _CLEAR_HANDEDNESS = 0.2
 
 
 def settle(
-    request: Request, skeletons: np.ndarray, *, units: str | None = None, axes: str | None = None
+    request: Request,
+    skeletons: np.ndarray,
+    *,
+    units: str | None = None,
+    axes: str | None = None,
+    usual_axes: str | None = None,
+    from_sensor: bool = True,
 ) -> None:
     """Turn (N, 25, 4) skeletons into sanitised Kinect ones, in place.
 
-    The user's options come first, then what the file states (`units`, `axes`), then anatomy.
+    The user's options come first, then what the file states (`units`, `axes`), then anatomy, and
+    last the `usual_axes` of the sensor that the file seems to be from.
     """
     sample = anatomy.sampled(skeletons)
     if np.isnan(sample).all():
@@ -54,22 +61,30 @@ def settle(
     sample *= scale
     if axes is None:
         axes = _likely_axes(sample)
-        if axes != "kinect":
+        if axes is None:
+            axes = usual_axes or _default_axes(sample)
+            request.notes.append(
+                f"the body's shape shows no axes, so {axes} is taken; --axes sets others"
+            )
+        elif axes != "kinect":
             request.notes.append(f"axes taken as {axes} from the body's shape; --axes sets others")
     turn = rotation(axes)
     sample = sample @ turn.T
 
     positions, confidence = skeletons[..., :3], skeletons[..., 3]
-    at_origin = ~positions.any(axis=-1)
+    at_origin: np.ndarray = np.asarray(~positions.any(axis=-1))
     skeletons[~np.isfinite(skeletons).all(axis=-1)] = 0
     if (scale, axes) != (1, "kinect"):
         positions[...] = positions @ (scale * turn.T).astype(np.float32)
-    if not _before_sensor(sample[..., 2]):
+    if not (from_sensor and _before_sensor(sample[..., 2])):
         # A body that is centred on its trunk has a joint at the origin.
         trunk = joint_indices(BODY_PARTS["torso"])
         at_origin[:, trunk] &= at_origin.all(axis=1, keepdims=True)
         positions[confidence > 0] += _step_into_view(sample)
-        request.notes.append("the origin is not a sensor, so the body is placed in front of one")
+        if from_sensor:
+            request.notes.append(
+                "the origin is not a sensor, so the body is placed in front of one"
+            )
     skeletons[at_origin] = 0
     sanitise(skeletons)
 
@@ -126,8 +141,10 @@ def _likely_units(sample: np.ndarray) -> str:
     )
 
 
-def _likely_axes(sample: np.ndarray) -> str:
+def _likely_axes(sample: np.ndarray) -> str | None:
     up = _likely_up(sample)
+    if up is None:
+        return None
     right = np.array([median(axis) for axis in anatomy.rightward(sample).T])
     level = [axis for axis in (2, 1, 0) if not up[axis]]
     # The person stands some way along the sensor's axis, or else faces along it.
@@ -151,22 +168,23 @@ def _likely_axes(sample: np.ndarray) -> str:
     return _named(left, up, forward)
 
 
-def _likely_up(sample: np.ndarray) -> np.ndarray:
+def _likely_up(sample: np.ndarray) -> np.ndarray | None:
     """A sensor's y is vertical even when the person lies down; only its sign is in doubt."""
     trunks = anatomy.upward(sample)
     trunk = np.nan_to_num([median(axis) for axis in trunks.T])
-    if np.mean(trunks[:, 1] > 0.7) > 0.1 or not trunk.any():
+    if np.mean(trunks[:, 1] > 0.7) > 0.1:
         return np.eye(3)[1]
-    if not _before_sensor(sample[..., 2]):
-        axis = np.abs(trunk).argmax()
-    elif abs(trunk[1]) > 0.4:
-        axis = 1
-    else:
-        raise ValueError(
-            "the person is never upright, so which way is up is open; give it with --axes: "
-            + ", ".join(AXES)
-        )
-    return np.eye(3)[axis] * np.sign(trunk[axis])
+    axis = 1 if _before_sensor(sample[..., 2]) else np.abs(trunk).argmax()
+    return np.eye(3)[axis] * np.sign(trunk[axis]) if abs(trunk[axis]) > 0.4 else None
+
+
+def _default_axes(sample: np.ndarray) -> str:
+    if np.isnan(anatomy.upward(sample)).all():
+        return "kinect"
+    raise ValueError(
+        "the person is never upright, so which way is up is open; give it with --axes: "
+        + ", ".join(AXES)
+    )
 
 
 def _named(left: np.ndarray, up: np.ndarray, forward: np.ndarray) -> str:

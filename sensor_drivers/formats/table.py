@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
-from itertools import count
-from urllib.parse import unquote
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -19,16 +16,15 @@ from sensor_drivers.formats import (
     space,
     states,
     table_layout,
+    table_rows,
     tidy,
 )
 from sensor_drivers.formats.cells import Columns, Grid, Words
 from sensor_drivers.formats.contents import Recording, Request, Sightings, from_sightings
-from sensor_drivers.formats.headings import EACH, Layout, Part
+from sensor_drivers.formats.headings import Layout, Part
 from sensor_drivers.formats.joint_names import ORDERS, Order, arranged
 from sensor_drivers.formats.table_layout import Table
 from sensor_drivers.skeleton import sanitise
-
-_BLANK = ' \t,;|"\0'
 
 
 def read(request: Request) -> Recording:
@@ -36,35 +32,17 @@ def read(request: Request) -> Recording:
     table = table_layout.find(lines)
     if table.note:
         request.notes.append(table.note)
-    table, grid, columns = _columns(request, table, lines)
+    table, grid, columns = table_rows.read(request, table, lines)
     del lines
     layout, words = table.layout, dict(zip(grid.words, columns.words, strict=True))
-    values = _joint_values(table, grid, columns, words)
-    people = words.get(-1 if layout.person is None else layout.person)
-    people = people or Words(["1"], np.zeros(len(values), int))
+    people, numbers = _people(table, words, len(columns.lines)), _frame_numbers(layout, words)
     stamps, unit = _clock(request, table, words, columns.lines)
-    numbers = _frame_numbers(layout, words)
-
-    moments = stamps if numbers is None else numbers
-    is_long = layout.parts[0].joint == EACH and layout.joint is not None
-    joints = words[layout.joint] if is_long and layout.joint is not None else None
-    series = people.codes + len(people.values) * (joints.codes.astype(int) if joints else 0)
-    rows = np.arange(len(values)) if moments is None else grouping.time_order(moments, series)
-    if joints:
-        known = None if moments is None else moments[rows]
-        sightings = grouping.bodies_of(people.codes[rows], joints.codes[rows], known)
-        values, parts = _one_row_a_body(values[rows, 0], joints, rows, sightings)
-        rows = rows[np.unique(sightings, return_index=True)[1]]
-    else:
-        values, parts = values[rows], layout.parts
-    frames, times = grouping.frames_of(
-        request,
-        people.codes[rows],
-        None if stamps is None else stamps[rows],
-        unit,
-        None if numbers is None else numbers[rows],
-        columns.lines[rows],
-        "line",
+    rows, values, parts = _bodies(
+        layout,
+        _joint_values(table, grid, columns, words),
+        people.codes,
+        None if layout.joint is None else words[layout.joint],
+        stamps if numbers is None else numbers,
     )
 
     # People side by side in a row become rows of their own.
@@ -72,104 +50,49 @@ def read(request: Request) -> Recording:
     limits.check(len(rows) * len(beside), limits.MAX_FRAMES, "frames")
     each = [_skeletons(request, values, parts, person) for person in beside]
     skeletons = np.stack(each, axis=1).reshape(-1, *each[0].shape[1:])
+    del each, values
     hands = np.stack([_hands(layout, words, person, rows) for person in beside], axis=1)
-    is_ours = table.names == tidy.HEADER
-    names = [unquote(name.removeprefix("'")) if is_ours else name for name in people.values]
-    ids = [
-        person or names[code] or "1" for code in people.codes[rows].tolist() for person in beside
-    ]
+    names = [people.values[code] or "1" for code in people.codes[rows].tolist()]
+    ids = [person or name for name in names for person in beside]
 
-    if is_ours and not (request.units or request.axes):
+    if table.names == tidy.HEADER and not (request.units or request.axes):
         sanitise(skeletons)
     else:
         if grid.width != len(table.names):
             _check_not_shifted(skeletons, grid)
-        space.settle(request, skeletons, units=layout.units)
-    if layout.person is None and len(beside) == 1:
+        space.settle(request, skeletons, units=layout.units, usual_axes=layout.usual_axes)
+    if len(set(ids)) == 1:
         _check_one_person(skeletons)
+
+    present = skeletons[..., 3].reshape(len(rows), -1).any(axis=1)
+    frames, times = grouping.frames_of(
+        request,
+        grouping.Rows(
+            np.where(present, people.codes[rows], grouping.NOBODY),
+            None if stamps is None else stamps[rows],
+            unit,
+            None if numbers is None else numbers[rows],
+            columns.lines[rows],
+        ),
+    )
     seen = Sightings(frames.repeat(len(beside)), ids, skeletons, hands.reshape(-1, 2))
     return from_sightings(request, "table", times, seen)
 
 
-def _columns(request: Request, table: Table, lines: list[str]) -> tuple[Table, Grid, Columns]:
-    """Reads the rows below the header, less blank ones, comments and repeats of the header."""
-    header = lines[table.start - 1] if table.start else None
-    kept = [
-        index
-        for index, line in zip(count(table.start), lines[table.start :])
-        if line.strip(_BLANK) and line != header and (line[0] != "#" or line[1:2].isupper())
-    ]
-    if kept and not re.search(r"\d|nan", lines[kept[0]], re.IGNORECASE):
-        del kept[0]  # a row of units
-    if not kept:
-        raise ValueError("it has a header, but no rows below it")
-    sample = [cells.split(lines[i], table.separator) for i in kept[:: len(kept) // 50 + 1]]
-    width = max(
-        map(len, sample),
-        key=lambda n: (n >= len(table.names), sum(len(row) == n for row in sample)),
-    )
-    limits.check(width, limits.MAX_COLUMNS, "columns")
-    sample = [row for row in sample if len(row) == width]
-    table = _with_points_spread(table, sample)
-    grid = _grid(table, sample, width)
-    if len(kept) > 1 and kept[-1] == len(lines) - 1:
-        if len(cells.split(lines[-1], table.separator)) < min(width, len(table.names)):
-            request.notes.append("the last line was cut off, and is left out")
-            del kept[-1]
-    return table, grid, grid.read([lines[index] for index in kept], np.array(kept) + 1)
-
-
-def _with_points_spread(table: Table, sample: list[list[str]]) -> Table:
-    """A header may name each joint once over its three or four columns."""
-    points = set(table.layout.points.values())
-    used = len(sample[0]) - all(not row[-1].strip() for row in sample)
-    spare = used - len(table.names)
-    if not points or spare < 2 * len(points):
-        return table
-    span = range(min(points), max(points) + 1)
-    for joints, fields in (
-        (span, "xyz"),
-        (span, "xyzc"),
-        (range(span[0], len(table.names)), "xyz"),
-    ):
-        if 0 <= spare - (len(fields) - 1) * len(joints) <= 1:
-            names = [
-                f"{name} {field}"
-                for column, name in enumerate(table.names)
-                for field in (fields if column in joints else [""])
-            ]
-            return table._replace(names=names, layout=headings.understood(names))
-    return table
-
-
-def _grid(table: Table, sample: list[list[str]], width: int) -> Grid:
-    layout = table.layout
-    surplus = max(sum(bool(cell.strip()) for cell in row[len(table.names) :]) for row in sample)
-    if surplus > 3:
-        raise ValueError(
-            f"its rows have {width} values under {len(table.names)} headings; if the numbers "
-            "have decimal commas, the cells need another separator, such as semicolons"
-        )
-
-    def cells_in(column: int) -> list[str]:
-        return [row[column].strip() for row in sample if column < width and row[column].strip()]
-
-    def is_numeric(column: int) -> bool:
-        return bool(np.isfinite(cells.numbers(cells_in(column))).all())
-
-    numeric = [column for column in layout.quality.values() if is_numeric(column)]
-    others = (layout.frame, layout.person, layout.joint, *layout.clocks, *layout.hands.values())
-    numbers = [column for xyz in layout.xyz.values() for column in xyz] + numeric
-    points = list(layout.points.values())
-    words = {*others, *layout.quality.values()} - {*numbers, *points}
-    sizes = [len(cells.point_parts(cell)) for column in points for cell in cells_in(column)[:5]]
-    size = 4 if 2 * sizes.count(4) > len(sizes) else 3
-    texts = sorted(column for column in words if column is not None)
-    return Grid(table.separator, table.names, width, numbers, points, size, texts)
+def _people(table: Table, words: Mapping[int, Words], rows: int) -> Words:
+    column = table.layout.person
+    if column is not None and column in words:
+        names, codes = words[column]
+        if table.names == tidy.HEADER:
+            return Words(list(map(tidy.body_id, names)), codes)
+        # A column named `id` may only number the rows.
+        if len(names) < rows or rows == 1:
+            return words[column]
+    return Words(["1"], np.zeros(rows, int))
 
 
 def _joint_values(
-    table: Table, grid: Grid, columns: Columns, words: dict[int, Words]
+    table: Table, grid: Grid, columns: Columns, words: Mapping[int, Words]
 ) -> np.ndarray:
     """(rows, parts, 4): x, y, z and confidence."""
     layout, numbers = table.layout, columns.numbers
@@ -199,15 +122,19 @@ def _joint_values(
 
 
 def _clock(
-    request: Request, table: Table, words: dict[int, Words], lines: np.ndarray
+    request: Request, table: Table, words: Mapping[int, Words], lines: np.ndarray
 ) -> tuple[np.ndarray | None, str | None]:
     """Each row's stamp from the finest clock, and its unit if that is known."""
     candidates = []
     for column, stated in table.layout.clocks.items():
-        if column in words and any(words[column].values):
+        if column in words and len(words[column].values) > min(1, len(lines) - 1):
             distinct, unit = clocks.parsed(words[column].values)
             stamps = distinct[words[column].codes]
-            finest = len(distinct) if unit or stated or clocks.likely_unit(distinct) else 1
+            finest = (
+                len(distinct)
+                if unit or stated or clocks.likely_unit(np.nan_to_num(distinct))
+                else 1
+            )
             rank = (bool(np.isfinite(stamps).all()), not (np.diff(stamps) < 0).any(), finest)
             candidates.append(((finest > 1, *rank), column, stamps, unit or stated))
     if not candidates:
@@ -224,25 +151,37 @@ def _clock(
     return stamps, unit
 
 
-def _frame_numbers(layout: Layout, words: dict[int, Words]) -> np.ndarray | None:
-    if layout.frame not in words or layout.frame is None:
+def _frame_numbers(layout: Layout, words: Mapping[int, Words]) -> np.ndarray | None:
+    if layout.frame is None or layout.frame not in words:
         return None
     values, codes = words[layout.frame]
     numbers = cells.numbers(values)
     return numbers[codes] if np.isfinite(numbers).all() else None
 
 
-def _one_row_a_body(
-    values: np.ndarray, joints: Words, rows: np.ndarray, sightings: np.ndarray
-) -> tuple[np.ndarray, list[Part]]:
-    limits.check(len(joints.values), 100, "different joints")
+def _bodies(
+    layout: Layout,
+    values: np.ndarray,
+    people: np.ndarray,
+    joints: Words | None,
+    moments: np.ndarray | None,
+) -> tuple[np.ndarray, np.ndarray, list[Part]]:
+    """For each sighting of a body, in order of time: its first row and its parts' values."""
+    series = people + (people.max() + 1) * (joints.codes.astype(int) if joints else 0)
+    rows = np.arange(len(values)) if moments is None else grouping.time_order(moments, series)
+    if joints is None:
+        return rows, values[rows], layout.parts
+    limits.check(len(joints.values), 64, "different joints")
     names = [headings.joint_named(name) or "" for name in joints.values]
     if not any(names):
         listed = ", ".join(repr(name[:20]) for name in joints.values[:3])
         raise ValueError(f"none of its joints ({listed}, ...) has a name such as HandRight")
+    moments = None if moments is None else moments[rows]
+    sightings = grouping.bodies_of(people[rows], joints.codes[rows], moments)
     gathered = np.zeros((sightings.max() + 1, len(names), 4), np.float32)
-    gathered[sightings, joints.codes[rows]] = values
-    return gathered, [Part("", name) for name in names]
+    gathered[sightings, joints.codes[rows]] = values[rows, 0]
+    firsts = rows[np.unique(sightings, return_index=True)[1]]
+    return firsts, gathered, [Part("", name) for name in names]
 
 
 def _skeletons(
@@ -250,8 +189,8 @@ def _skeletons(
 ) -> np.ndarray:
     order: Order = [part.joint if part.person == person else None for part in parts]
     numbered = {int(joint): at for at, joint in enumerate(order) if joint and joint.isdecimal()}
-    if len(numbered) <= sum(map(bool, order)) / 2:
-        return arranged(values, [None if not j or j.isdecimal() or j == EACH else j for j in order])
+    if not numbered:
+        return arranged(values, order)
     values = values[:, [numbered[number] for number in sorted(numbered)]]
     name = anatomy.best_order(values)[1]
     if not name:
@@ -263,7 +202,7 @@ def _skeletons(
     return arranged(values, ORDERS[name])
 
 
-def _hands(layout: Layout, words: dict[int, Words], person: str, rows: np.ndarray) -> np.ndarray:
+def _hands(layout: Layout, words: Mapping[int, Words], person: str, rows: np.ndarray) -> np.ndarray:
     hands = np.zeros((len(rows), 2), int)
     for side, joint in enumerate(("hand_left", "hand_right")):
         if column := words.get(layout.hands.get(Part(person, joint), -1)):

@@ -32,7 +32,10 @@ def find(lines: Sequence[str]) -> Table:
         raise ValueError("the file is empty")
     limits.check(max(len(line) for _, line in opening), _LONGEST_LINE, "characters in a line")
     incomplete: list[str] = []
+    cells_left = 10 * limits.MAX_COLUMNS
     for at, (index, line) in enumerate(opening[:_HEADER_WITHIN_LINES]):
+        if cells_left < 0:
+            break
         tables = []
         for separator in SEPARATORS:
             names = cells.split(line, separator)
@@ -41,7 +44,7 @@ def find(lines: Sequence[str]) -> Table:
                 continue
             if _mostly_numbers(names):
                 return _without_header(lines, index, separator)
-            start = index + 1
+            start, cells_left = index + 1, cells_left - len(names)
             for below_index, below in opening[at + 1 : at + 2]:
                 if joined := _two_rows_joined(names, cells.split(below, separator)):
                     names, start = joined, below_index + 1
@@ -98,7 +101,7 @@ def _without_header(lines: Sequence[str], start: int, separator: str | None) -> 
     start += bool((np.diff(first[1:]) == 1).all())  # pandas numbers the columns
     spread = (line for line in lines[start :: (len(lines) - start) // 60 + 1] if line.strip())
     rows = [cells.split(line[:_LONGEST_LINE], separator) for line in spread]
-    widths = [len(row) - (not row[-1].strip()) for row in rows]
+    widths = [len(row) - (not row[-1].strip()) for row in rows if row]
     width = min(max(widths, key=widths.count, default=0), limits.MAX_COLUMNS)
     rows = [row[:width] for row in rows if len(row) >= width]
     values = np.array([cells.numbers(row) for row in rows])
@@ -116,7 +119,7 @@ def _without_header(lines: Sequence[str], start: int, separator: str | None) -> 
             f"it has no header, and its {width} columns form no body in a known order of joints "
             f"({', '.join(ORDERS)}); add a line that names them, such as time,Head_x,Head_y,Head_z"
         )
-    layout = Layout()
+    layout = Layout(usual_axes="azure" if order == "Azure Kinect" else "kinect")
     for number, joint in enumerate(ORDERS[order]):
         x = number * stride - lead
         if joint:
@@ -127,8 +130,6 @@ def _without_header(lines: Sequence[str], start: int, separator: str | None) -> 
         stamps = clocks.parsed([row[column].strip() for row in rows])[0]
         if len(set(stamps)) > min(6, len(rows) / 2) and (np.diff(stamps) >= 0).all():
             layout.clocks[column] = None
-        elif 1 < len(set(stamps)) <= 6 and layout.person is None:
-            layout.person = column
     note = f"no header: the columns are taken to be in {order}'s order, which fits a body"
     return Table(separator, [str(column + 1) for column in range(width)], layout, start, note)
 

@@ -6,7 +6,7 @@ import csv
 import re
 from collections.abc import Iterable
 from typing import TextIO
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import numpy as np
 
@@ -29,9 +29,14 @@ def write(frames: Iterable[Frame], file: TextIO) -> None:
             rows.writerow([number, frame.time, *[""] * (len(HEADER) - 2)])
         for body in frame.bodies:
             values = body.skeleton.astype(np.float64).round(6).ravel().tolist()
-            rows.writerow([number, frame.time, _inert(body.id), *values, *body[2:4]])
+            hands = (body.hand_left, body.hand_right)
+            rows.writerow([number, frame.time, _inert(body.id), *values, *hands])
 
 
-def _inert(body_id: str) -> str:
+def body_id(cell: str) -> str:
+    return unquote(cell.removeprefix("'"))
+
+
+def _inert(name: str) -> str:
     """An id that a spreadsheet will neither run as a formula nor round to 15 digits."""
-    return body_id if re.fullmatch(r"[1-9]\d{0,8}|0", body_id) else "'" + quote(body_id, safe="")
+    return name if re.fullmatch(r"[1-9][0-9]{0,8}|0", name) else "'" + quote(name, safe="")

@@ -42,6 +42,8 @@ def forward(
 
     The sensor is open only while the server is there, so no stale movement is ever delivered.
     """
+    if token and not (token.isascii() and token.isprintable()):
+        raise ValueError("the token has a line break or another character that no token has")
     say = without_repeats(say)
     was_accepted = False
     while not stop.is_set():
@@ -88,18 +90,24 @@ def _send_all(
 ) -> None:
     listener = threading.Thread(target=_relay_errors, args=(server, say), daemon=True)
     listener.start()
-    for frame in frames:
-        if not listener.is_alive():
-            raise server.protocol.close_exc
-        if frame is not None:
-            for body in frame.bodies:
-                if body.depth:
-                    server.send(wire.encode_depth(frame.time, body.id, body.depth))
-            server.send(json.dumps(wire.frame_message(frame), separators=(",", ":")))
-    server.close()
+    try:
+        for frame in frames:
+            if not listener.is_alive():
+                raise server.protocol.close_exc
+            if frame is not None:
+                _send(frame, server)
+    finally:
+        server.close()  # A clean close, after Ctrl-C too, so that the sensor shows as ended.
     listener.join()
     if server.close_code == CloseCode.POLICY_VIOLATION:
         raise server.protocol.close_exc
+
+
+def _send(frame: Frame, server: ClientConnection) -> None:
+    for body in frame.bodies:
+        if body.depth:
+            server.send(wire.encode_depth(frame.time, body.id, body.depth))
+    server.send(json.dumps(wire.frame_message(frame), separators=(",", ":")))
 
 
 def _relay_errors(server: ClientConnection, say: Callable[[str], None]) -> None:

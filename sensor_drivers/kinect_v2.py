@@ -99,7 +99,7 @@ class KinectV2Driver:
                 skeleton,
                 _HAND_STATES.get(body.HandLeftState, "unknown"),
                 _HAND_STATES.get(body.HandRightState, "unknown"),
-                Silhouette.cut_from(self._depth * (self._owners == slot)) if has_depth else None,
+                self._silhouette(slot) if has_depth else None,
             )
             for (slot, body), skeleton in zip(tracked, skeletons, strict=True)
             if skeleton[:, 3].any()
@@ -117,6 +117,15 @@ class KinectV2Driver:
         except self._api.COMError:
             return False
         return True
+
+    def _silhouette(self, slot: int) -> Silhouette | None:
+        """The box is found on the mask, which is far cheaper than masking the whole image."""
+        cut = Silhouette.cut_from(self._owners == slot)
+        if cut is None:
+            return None
+        top, left, pixels = cut
+        pixels *= self._depth[top : top + pixels.shape[0], left : left + pixels.shape[1]]
+        return cut if pixels.any() else None
 
     def _seconds(self, ticks: int) -> float:
         """The sensor's intervals on this machine's clock, which a reconnection does not reset."""

@@ -10,7 +10,8 @@ import pytest
 from sensor_drivers import DriverError, DriverUnavailableError, EndOfStream, isolation
 from sensor_drivers.isolation import IsolatedDriver
 from tests.sensor_drivers.rigs.misbehaving import Misbehaving
-from tests.sensor_drivers.rigs.watching import eventually, take
+from tests.sensor_drivers.rigs.watching import take
+from tests.serving import wait_for
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="uses /proc and libc")
 
@@ -61,14 +62,14 @@ def test_a_fault_becomes_an_error_worth_retrying_and_leaves_no_process(fault, me
         with pytest.raises(DriverError, match=message) as raised:
             take(driver, 1)
     assert raised.type is DriverError
-    eventually(lambda: not running(first.time))
+    wait_for(lambda: not running(first.time))
 
 
 @on_linux
 def test_closing_ends_a_child_that_is_waiting_to_be_read():
     with isolated("end", 100_000) as driver:
         (first,) = take(driver, 1)
-    eventually(lambda: not running(first.time))
+    wait_for(lambda: not running(first.time))
 
 
 PARENT = """
@@ -94,7 +95,7 @@ def test_a_hung_child_dies_with_its_parent():
         child = int(process.stdout.readline())
         assert running(child)
         process.kill()
-    eventually(lambda: not running(child))
+    wait_for(lambda: not running(child))
 
 
 @on_linux

@@ -16,7 +16,6 @@ from tests.sensor_drivers.rigs import puppet
 HERE = Path(__file__).parent
 REPOSITORY = HERE.parents[2]
 INSTALLED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "gesture-server-tests")
-MAIN = "import sys; from gesture_server.cli import main; sys.exit(main())"
 
 # The layout of `Instant` in kinect20.c.
 JOINT = np.dtype([("type", "<i4"), ("position", "<f4", 3), ("state", "<i4")])
@@ -49,7 +48,7 @@ class Device:
         return ["--sensor", self.spec, *model]
 
     def command(self, *arguments):
-        return [*self.python, "-c", MAIN, *map(str, arguments)]
+        return [*self.python, "-m", "gesture_server", *map(str, arguments)]
 
     def run(self, command, timeout=120):
         """Wine wants a real standard input."""

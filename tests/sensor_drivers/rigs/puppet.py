@@ -9,6 +9,7 @@ from functools import cache
 import numpy as np
 
 from sensor_drivers import JOINTS, Clip
+from sensor_drivers.skeleton import mirrored
 from tests import needs
 
 CROP = np.s_[30:510, 320:960]
@@ -31,7 +32,6 @@ MOVING = ("elbow_left", "wrist_left", "hand_left")
 # The arm's angle in each frame at 30 fps: rest, up and down, rest.
 _RAISE = np.round(110 * np.sin(np.linspace(0, np.pi, 37)) ** 2).astype(int).tolist()
 ANGLES = [0] * 24 + _RAISE + [0] * 29
-PEAK = ANGLES.index(max(ANGLES))
 
 
 @cache
@@ -75,8 +75,9 @@ def skeleton(angle):
     return joints
 
 
-def clip():
-    return Clip(np.arange(len(ANGLES)) / 30, np.stack([skeleton(angle) for angle in ANGLES]))
+def clip(mirror=False):
+    skeletons = np.stack([skeleton(angle) for angle in ANGLES])
+    return Clip(np.arange(len(ANGLES)) / 30, mirrored(skeletons) if mirror else skeletons)
 
 
 def _turn(angle):

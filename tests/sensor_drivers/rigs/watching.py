@@ -1,17 +1,35 @@
 """Waiting for things that happen in other processes."""
 
-import time
+import subprocess
+from contextlib import contextmanager
 
-PATIENCE_S = 60
-
-
-def eventually(condition):
-    deadline = time.monotonic() + PATIENCE_S
-    while not (outcome := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return outcome
+from tests.serving import wait_for
 
 
 def take(driver, count):
-    return [eventually(lambda: driver.read(0.25)) for _ in range(count)]
+    return [wait_for(lambda: driver.read(0.25)) for _ in range(count)]
+
+
+def status(server, name, **expected):
+    """The sensor's status, once it has these values."""
+
+    def matching():
+        sensors = server.get("/api/sensors")
+        return [s for s in sensors if s["name"] == name and expected.items() <= s.items()]
+
+    return wait_for(matching)[0]
+
+
+@contextmanager
+def running(command, log, environment=None):
+    """A command in the background, with its output in the file `log`."""
+    with (
+        log.open("w") as output,
+        subprocess.Popen(
+            command, env=environment, stdin=subprocess.PIPE, stdout=output, stderr=output
+        ) as process,
+    ):
+        try:
+            yield process
+        finally:
+            process.kill()

@@ -1,0 +1,75 @@
+"""Every driver, from its real library to events in a real server."""
+
+import json
+from contextlib import ExitStack
+
+import numpy as np
+import pytest
+
+from sensor_drivers import Clip, wire
+from sensor_drivers.catalog import source_name
+from sensor_drivers.skeleton import JOINT_INDEX, joint_indices
+from tests.sensor_drivers.rigs import devices, puppet
+from tests.sensor_drivers.rigs.watching import running, status
+from tests.serving import receive, serving, wait_for
+
+
+def watch_a_raise(server):
+    """The next gesture, and the skeletons that came while it was made."""
+    frames = []
+    with server.socket("/ws/events?want=skeletons") as events:
+        while True:
+            message = receive(events, "skeletons", "gesture")
+            if message["type"] == "skeletons":
+                frames.append(wire.decode_frame(json.dumps(message)))
+            elif frames and frames[0].time < message["start"]:
+                break
+    during = [f for f in frames if message["start"] <= f.time <= message["end"]]
+    return message, Clip.from_bodies([f.time for f in during], [f.bodies[0] for f in during])
+
+
+def assert_same_joints(clip):
+    """At its highest, the arm is where the puppet's is, and so is the rest of him."""
+    seen = clip.skeletons[clip.joint("wrist_left")[:, 1].argmax()]
+    truth = puppet.skeleton(max(puppet.ANGLES))
+    rows, spine = joint_indices(puppet.JOINT_PIXELS), JOINT_INDEX["spine_mid"]
+    errors = (seen[rows, :3] - seen[spine, :3]) - (truth[rows, :3] - truth[spine, :3])
+    assert np.abs(errors[:, :2]).max() < 0.2
+    assert np.abs(seen[spine, :3] - truth[spine, :3]).max() < 0.3
+    assert seen[JOINT_INDEX["wrist_left"], 0] < seen[spine, 0] - 0.5
+
+
+@pytest.mark.parametrize("kind", ["kinect1", "kinect2", "webcam", "video"])
+def test_one_template_serves_every_driver_before_and_after_unplugging(kind, tmp_path):
+    device, log = getattr(devices, kind)(tmp_path), tmp_path / "forward.txt"
+    name = source_name(device.spec)
+    with ExitStack() as stack:
+        if kind == "kinect2":
+            stack.enter_context(devices.wine_session())
+            server = stack.enter_context(serving("--token", "sesame"))
+            forward = device.command("forward", *device.options, "--to", server.url)
+            environment = device.environment | {"GESTURE_SERVER_TOKEN": "sesame"}
+            stack.enter_context(running(forward, log, environment))
+        else:
+            server = stack.enter_context(serving(*device.options, "--loop", env=device.environment))
+        server.teach("left_up", puppet.clip())
+        server.teach("right_up", puppet.clip(mirror=True))
+
+        before, clip = watch_a_raise(server)
+        assert (before["gesture"], before["sensor"]) == ("left_up", name)
+        assert before["simulated"] == (kind == "video")
+        assert_same_joints(clip)
+        if kind == "video":
+            return
+
+        with server.socket("/ws/events") as events:
+            device.unplug()
+            status(server, name, state="stalled")
+            told = log.read_text if kind == "kinect2" else lambda: server.output
+            wait_for(lambda: "is connected" in told() or "does not open" in told())
+            last_time = receive(events, "leave")["end"]
+            device.plug()
+            status(server, name, state="live")
+            after = receive(events, "gesture")
+        assert after["gesture"] == "left_up"
+        assert after["start"] > last_time

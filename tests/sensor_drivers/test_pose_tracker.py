@@ -1,0 +1,85 @@
+import subprocess
+import sys
+import zipfile
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from sensor_drivers import DriverUnavailableError
+from sensor_drivers.pose_tracker import PoseTracker
+from sensor_drivers.skeleton import JOINT_INDEX
+from tests import needs
+from tests.sensor_drivers.rigs import devices, puppet
+
+
+@pytest.fixture
+def tracker():
+    with closing(PoseTracker(devices.pose_model(), silhouettes=True)) as tracker:
+        yield tracker
+
+
+def tracked(tracker, time, bgr, depth):
+    return tracker.track(time, np.ascontiguousarray(bgr[..., ::-1]), depth)
+
+
+def test_people_in_a_real_scene_keep_their_ids_and_stand_at_their_depths(tracker):
+    colour, depth = puppet.photograph()
+    seen = []
+    for step in range(8):
+        window = np.s_[30:510, 160 + 2 * step : 800 + 2 * step]
+        bodies = tracked(tracker, step / 30, colour[window], depth[window])
+        seen.append({body.id: body.skeleton[JOINT_INDEX["spine_mid"], :3] for body in bodies})
+    assert all(people.keys() == {"1", "2"} for people in seen)
+    nearer, farther = sorted(seen[-1].values(), key=lambda spine: spine[0])
+    assert nearer[2] == pytest.approx(depth[240, 665] / 1000, abs=0.15)
+    assert farther[2] == pytest.approx(depth[230, 315] / 1000, abs=0.2)
+    assert np.abs(np.diff([people["1"] for people in seen], axis=0)).max() < 0.1
+
+
+def test_a_silhouette_is_the_body_alone_and_mirrored_like_the_kinect_sdks(tracker):
+    colour, depth = puppet.images(90)
+    (body,) = tracked(tracker, 0, colour, depth)
+    top, left, pixels = body.depth
+    image = np.zeros_like(depth)
+    image[top : top + pixels.shape[0], left : left + pixels.shape[1]] = pixels
+    truth = np.where(depth < puppet.WALL_MM, depth, 0)[:, ::-1]
+    assert not image[truth == 0].any()
+    assert (image == truth)[truth > 0].mean() > 0.85
+
+
+def test_an_empty_room_has_nobody_even_if_the_clock_stands_still(tracker):
+    wall = np.full((480, 640, 3), 190, np.uint8)
+    assert tracker.track(1, wall) == tracker.track(1, wall) == ()
+
+
+def test_another_kind_of_archive_is_refused(tmp_path):
+    needs.module("mediapipe")
+    with zipfile.ZipFile(tmp_path / "other.task", "w") as archive:
+        archive.writestr("hand.tflite", "")
+    with pytest.raises(DriverUnavailableError, match=r"other\.task is not a pose model"):
+        PoseTracker(tmp_path / "other.task")
+
+
+TRACK = """
+import socket, sys
+from pathlib import Path
+from sensor_drivers.catalog import open_driver
+from sensor_drivers.driver import DriverOptions
+from tests.sensor_drivers.rigs.watching import take
+with open_driver(sys.argv[1], DriverOptions(paced=False, pose_model=Path(sys.argv[2]))) as driver:
+    assert all(frame.bodies for frame in take(driver, 20))
+socket.socket(socket.AF_INET, socket.SOCK_DGRAM)  # shows that the trace would see one
+"""
+
+
+def test_tracking_opens_no_network_socket(tmp_path):
+    offline = [needs.program("unshare"), "--map-root-user", "--net"]
+    if subprocess.run([*offline, "true"]).returncode:
+        needs.absent("network namespaces are not allowed here")
+    video, log = devices.video(tmp_path, [0] * 20), tmp_path / "calls"
+    trace = [needs.program("strace"), "-f", "--seccomp-bpf", "-e", "socket", "-o", log]
+    script = [sys.executable, "-c", TRACK, video.spec, devices.pose_model()]
+    subprocess.run([*offline, *trace, *script], check=True, cwd=devices.REPOSITORY)
+    calls = log.read_text().splitlines()
+    assert sum("socket(AF_INET" in call for call in calls) == 1

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gesture_server.recognition.compiling import kernel
-from gesture_server.recognition.trajectory.lanes import (
+from gesture_server.recognition.lanes import (
     LANES,
     aligned_zeros,
     any_at_most,

@@ -1,4 +1,4 @@
-"""A vector of sixteen float32 lanes for numba kernels, one template to a lane.
+"""A vector of sixteen float32 lanes for numba kernels.
 
 numba vectorises only innermost loops over memory, which leaves a running sum going in and out of
 the cache. This type stays in registers, and LLVM splits it to suit any processor.
@@ -112,6 +112,34 @@ def any_at_most(_: Any, one: Any, other: Any) -> Any:
         return builder.icmp_unsigned("!=", bits, bits.type(0))
 
     return types.boolean(one, other), _as_code(emit)
+
+
+def _folded(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -> Any:
+    """Combine the lanes by halves, in an order that is the same on every processor."""
+    half = LANES // 2
+    while half:
+        order = ir.VectorType(ir.IntType(32), LANES)([lane ^ half for lane in range(LANES)])
+        vector = combine(vector, builder.shuffle_vector(vector, vector, order))
+        half //= 2
+    return builder.extract_element(vector, ir.IntType(32)(0))
+
+
+@intrinsic
+def total(_: Any, vector: Any) -> Any:
+    """The sum of the lanes."""
+    return types.float32(vector), _as_code(lambda builder, v: _folded(builder, v, builder.fadd))
+
+
+@intrinsic
+def least(_: Any, vector: Any) -> Any:
+    """The smallest of the lanes."""
+
+    def emit(builder: Any, value: Any) -> Any:
+        return _folded(
+            builder, value, lambda a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b)
+        )
+
+    return types.float32(vector), _as_code(emit)
 
 
 def _give_operator(symbol: Callable[..., Any], instruction: str) -> None:

@@ -1,0 +1,23 @@
+"""What sensitivity, score and margin mean, for every method and every gesture."""
+
+from __future__ import annotations
+
+from gesture_server.recognition.settings import NEUTRAL_SENSITIVITY
+
+
+def threshold_factor(overall: float, own: float) -> float:
+    """Each of the two sensitivities moves a threshold by up to a factor of 1.41 either way."""
+    return float(2 ** (overall + own - 2 * NEUTRAL_SENSITIVITY))
+
+
+def score_of(ratio: float, accepted: bool = True) -> float:
+    """From distance over threshold: 1 at a perfect match, 0.5 at the threshold.
+
+    What is refused for any other reason scores under 0.5 too.
+    """
+    score = float(0.5**ratio)
+    return score if accepted else min(score, 0.49)
+
+
+def margin_of(ratio: float) -> float:
+    return float(1 - ratio)

@@ -17,10 +17,20 @@ import web_ui
 from gesture_server.api.access import Access, Gate
 from gesture_server.api.envelope import Envelope
 from gesture_server.api.errors import Problem, explain_errors
-from gesture_server.api.routes import controls, events, gestures, sockets, status, takes, templates
+from gesture_server.api.routes import (
+    controls,
+    evaluation,
+    events,
+    gestures,
+    outputs,
+    sockets,
+    status,
+    takes,
+    templates,
+)
 from gesture_server.live.service import Service
 
-ROUTERS = (status, gestures, templates, takes, events, controls, sockets)
+ROUTERS = (status, gestures, templates, takes, events, controls, outputs, evaluation, sockets)
 
 _DESCRIPTION = """Teach gestures, correct mistakes and set up controls and outputs.
 

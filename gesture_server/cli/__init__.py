@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-MODULES = ("serve", "library", "recognize", "files", "record", "forward", "doctor")
+MODULES = ("serve", "library", "recognize", "evaluate", "files", "record", "forward", "doctor")
 
 
 def build_parser() -> argparse.ArgumentParser:

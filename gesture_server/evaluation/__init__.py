@@ -1,0 +1,1 @@
+"""How well a set of examples is recognised. docs/evaluation.md explains the protocols."""

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import logging
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, get_args
 
 from gesture_server.outputs.output import Gesture, Output, OutputStatus
 from gesture_server.outputs.pairs import START_OF, Message, Pairs
-from gesture_server.outputs.settings import OutputName, OutputSettings
+from gesture_server.outputs.settings import CommonSettings, OutputName, OutputSettings
 
 KEYS_NEED_FLAG = "the server presses keys only when started with --keys"
 
@@ -39,16 +39,14 @@ class Outputs:
         Without `strict`, as at start-up, an output that cannot open shows why and keeps trying.
         """
         with self._configuring:
-            changed = [n for n in _NAMES if getattr(settings, n) != getattr(self.settings, n)]
-            fresh = {name: self._built(name, settings) for name in changed}
-            for output in fresh.values():
-                if output and strict:
-                    output.prepare()
-            for name, output in fresh.items():
-                if name == "mqtt" and name in self._running:
-                    self._running[name].retire_for(settings.mqtt)  # type: ignore[attr-defined]
-                self._swap(name, output)
-            self.settings = settings
+            self._apply(settings, strict, lambda: None)
+
+    def change(
+        self, name: OutputName, chosen: CommonSettings | None, commit: Callable[[], None]
+    ) -> None:
+        """Set one output. `commit` runs once the settings prove good; if it raises, none apply."""
+        with self._configuring:
+            self._apply(self.settings.model_copy(update={name: chosen}), True, commit)
 
     def send(self, message: Message) -> None:
         """Hand a message to every output that takes it. Never waits on one."""
@@ -90,6 +88,19 @@ class Outputs:
             for name in reversed(_NAMES):
                 self._swap(name, None)
             self.settings = OutputSettings()
+
+    def _apply(self, settings: OutputSettings, strict: bool, commit: Callable[[], None]) -> None:
+        changed = [n for n in _NAMES if getattr(settings, n) != getattr(self.settings, n)]
+        fresh = {name: self._built(name, settings) for name in changed}
+        for output in fresh.values():
+            if output and strict:
+                output.prepare()
+        commit()
+        for name, output in fresh.items():
+            if name in self._running:
+                self._running[name].yield_to(getattr(settings, name))
+            self._swap(name, output)
+        self.settings = settings
 
     def _built(self, name: OutputName, settings: OutputSettings) -> Output[Any] | None:
         if name == "osc" and settings.osc:

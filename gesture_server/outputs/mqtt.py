@@ -46,7 +46,7 @@ class MqttOutput(Output[MqttSettings]):
         super().announce(gestures)
         self.later(0, "discovery", self._discover)
 
-    def retire_for(self, successor: MqttSettings | None) -> None:
+    def yield_to(self, successor: MqttSettings | None) -> None:
         """On closing, take the device out of Home Assistant, unless the successor is the same."""
         device = {"host", "name", "home_assistant", "discovery_prefix"}
         own = self.settings.model_dump(include=device)

@@ -94,6 +94,9 @@ class Output(ABC, Generic[Settings]):
     def announce(self, gestures: list[Gesture]) -> None:
         self.gestures = gestures
 
+    def yield_to(self, successor: Settings | None) -> None:
+        """Called before `close` when the user has changed this output or switched it off."""
+
     def prepare(self) -> None:
         if not self._prepared:
             self._prepare()

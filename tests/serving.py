@@ -14,6 +14,7 @@ import httpx
 from websockets.sync.client import connect
 
 from sensor_drivers import JOINTS
+from sensor_drivers.performer import Scene
 from sensor_drivers.wire import encode_depth, frame_message
 
 COMMAND = [sys.executable, "-m", "gesture_server"]
@@ -127,3 +128,23 @@ def serving(*options, db=None, command="serve", port=0, env=None, **popen):
         finally:
             process.kill()
             process.wait()
+
+
+def performing(*moves, seed=9, body="1", **scene):
+    """The frames of someone who does these moves, with rests between."""
+    stage = Scene(seed, **scene).rest(1)
+    for move in moves:
+        stage.move(move).rest(1.5)
+    return list(stage.frames(body))
+
+
+def named(events):
+    return [event["gesture"] for event in events if event["type"] == "gesture"]
+
+
+def movements(events):
+    return [event for event in events if event["type"] in ("gesture", "unrecognized")]
+
+
+def counts(server):
+    return {gesture["id"]: gesture["templates"] for gesture in server.get("/api/gestures")}

@@ -144,8 +144,10 @@ def _listen(host: str, port: int) -> socket.socket:
         if fault.errno == errno.EADDRINUSE:
             raise OSError(f"port {port} is in use; choose another with --port") from None
         raise OSError(f"cannot listen on {host}, port {port}: {fault.strerror}") from None
-    # Connections inherit this. Without it a small message can wait 40 ms for the one before.
+    # Connections inherit these. By default a small message can wait 40 ms for the one before, and
+    # the system queues a minute of stale skeletons for a slow client.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 2**17)
     return listener
 
 

@@ -1,0 +1,69 @@
+import os
+import stat
+
+import httpx
+import pytest
+from websockets.exceptions import InvalidStatus
+
+from tests.serving import cli, receive, serving
+
+
+def test_own_listed_and_missing_origins_connect(server):
+    for origin in (server.url, "http://localhost:3000", None):
+        with server.socket("/ws/events", origin=origin) as events:
+            assert receive(events, "hello")
+    answer = server.api.get("/api/gestures", headers={"origin": "http://localhost:3000"})
+    assert answer.headers["access-control-allow-origin"] == "http://localhost:3000"
+
+
+@pytest.mark.parametrize("origin", ["https://other.example", "null", "http://127.0.0.1:1", "//["])
+def test_other_origins_do_not_and_the_log_names_the_setting(server, origin):
+    for path in ("/ws/events", "/ws/sensors/a"):
+        with pytest.raises(InvalidStatus, match="403"):
+            server.socket(path, origin=origin)
+    answer = server.api.put("/api/lock", json={"locked": True}, headers={"origin": origin})
+    assert answer.status_code == 403
+    assert not server.get("/api/status")["locked"]
+    assert f"{origin!r} is not allowed; see --allow-origin" in server.output
+
+
+@pytest.mark.parametrize(
+    ("host", "status"),
+    [("localhost:1", 200), ("[::1]:1", 200), ("other.example", 403), ("127.0.0.1.example", 403)],
+)
+def test_only_this_machines_names_are_served(server, host, status):
+    assert server.api.get("/api/gestures", headers={"host": host}).status_code == status
+
+
+def test_pages_have_a_strict_policy_and_the_docs_need_no_network(server):
+    policy = server.api.get("/").headers["content-security-policy"]
+    assert "default-src 'self'" in policy
+    assert "unsafe" not in policy
+    assert "//" not in server.api.get("/docs").text
+    assert "/api/events/{id}/label" in server.get("/openapi.json")["paths"]
+
+
+def test_off_loopback_a_token_is_made_kept_and_required(tmp_path):
+    db = tmp_path / "library.db"
+    with serving("--host", "0.0.0.0", db=db) as server:
+        token = server.token
+        with httpx.Client(base_url=server.url, trust_env=False) as stranger:
+            assert stranger.get("/api/health").status_code == 200
+            for path in ("/", "/api/gestures", "/metrics", "/docs", "/client.js", "/?token=é"):
+                assert stranger.get(path).status_code == 401
+            with pytest.raises(InvalidStatus, match="401"):
+                server.socket("/ws/events", additional_headers={})
+            with server.socket(f"/ws/events?token={token}", additional_headers={}) as events:
+                assert receive(events, "hello")
+
+            login = stranger.get(f"/?token={token}")
+            assert (login.status_code, login.headers["location"]) == (303, "/")
+            assert token not in login.headers["set-cookie"]
+            assert stranger.get("/api/gestures").status_code == 200
+        assert cli("list", "--db", db).returncode == 0
+        assert token not in server.output.partition("Ctrl-C")[2]
+        if os.name == "posix":
+            for name in ("library.db", "library.db-token", "library.db-server"):
+                assert stat.S_IMODE((tmp_path / name).stat().st_mode) == 0o600
+    with serving("--host", "0.0.0.0", db=db) as server:
+        assert server.token == token

@@ -1,0 +1,66 @@
+from sensor_drivers.performer import perform
+from tests.serving import counts, movements, named, performing, serving
+
+
+def label(server, event, gesture):
+    return server.api.put(f"/api/events/{event['id']}/label", json={"gesture": gesture})
+
+
+def test_labelling_a_miss_makes_it_fire_and_undoing_restores_the_miss(taught):
+    frames, before = performing("kick"), counts(taught)
+    [miss] = movements(taught.play(frames))
+    assert miss["type"] == "unrecognized"
+    for _ in range(2):
+        label(taught, miss, "kick").raise_for_status()
+    assert counts(taught) == before | {"kick": 1}
+    assert named(taught.play(frames)) == ["kick"]
+
+    taught.api.delete(f"/api/events/{miss['id']}/label").raise_for_status()
+    assert counts(taught) == before
+    [again] = movements(taught.play(frames))
+    assert (again["type"], again["margin"]) == (miss["type"], miss["margin"])
+
+
+def test_a_new_label_replaces_the_old(taught):
+    before = counts(taught)
+    [event] = movements(taught.play(performing("kick")))
+    label(taught, event, "kcik")
+    label(taught, event, "kick")
+    assert counts(taught) == before | {"kick": 1}
+    label(taught, event, None)
+    assert counts(taught) == before
+    [listed] = [e for e in taught.get("/api/events") if e["id"] == event["id"]]
+    assert (listed["labelled"], listed["label"]) == (True, None)
+
+
+def test_not_a_gesture_silences_that_movement_alone(taught):
+    frames = performing("circle", "clap")
+    false = movements(taught.play(frames))[0]
+    assert false["gesture"] == "circle"
+    label(taught, false, None).raise_for_status()
+    assert named(taught.play(frames)) == ["clap"]
+
+
+def test_an_events_clip_covers_its_span(taught):
+    [event] = movements(taught.play(performing("wave")))
+    times = taught.get(f"/api/events/{event['id']}/clip")["times"]
+    assert times[0] <= event["start"] < event["end"] <= times[-1] <= event["emitted"]
+
+
+def test_an_unknown_event_is_not_found(server):
+    assert label(server, {"id": "nonsense"}, "wave").status_code == 404
+
+
+def test_a_label_survives_a_kill_and_ids_are_never_reused(tmp_path):
+    frames, db = performing("kick", "bow"), tmp_path / "library.db"
+    with serving(db=db) as server:
+        server.teach("wave", perform("wave"))
+        kick, bow = movements(server.play(frames))
+        label(server, kick, "kick").raise_for_status()
+    with serving(db=db) as server:
+        events = movements(server.play(frames))
+        assert named(events) == ["kick"]
+        assert not {kick["id"], bow["id"]} & {event["id"] for event in events}
+        assert label(server, bow, "bow").status_code == 410
+        label(server, kick, "boot").raise_for_status()
+        assert counts(server) == {"wave": 1, "boot": 1}

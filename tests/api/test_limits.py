@@ -1,0 +1,78 @@
+import http.client
+import json
+from contextlib import ExitStack
+
+import pytest
+from websockets.exceptions import ConnectionClosedError
+
+from gesture_server.api.envelope import MAX_JSON_BYTES
+from gesture_server.api.routes.sockets import MAX_MESSAGE_BYTES
+from gesture_server.live.sensors import MAX_SENSORS
+from templates_db.packing import MAX_CLIP_FRAMES
+
+JSON = {"content-type": "application/json"}
+
+
+def clip(**changes):
+    head = {"joints": ["head"], "times": [0, 1], "positions": [[[0, 0, 2]], [[0, 1, 2]]]}
+    return json.dumps({"clip": head | changes})
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (clip(joints=["nose"]), "unknown joint 'nose'"),
+        (clip(joints=["\ud800"]), "joints"),
+        (clip(times=[1, 0]), "backwards"),
+        (clip(times=[0, float("nan")]), "finite"),
+        (clip(times=[0, 10**400]), "times"),
+        (clip(times=[0]), "positions has shape"),
+        (clip(times=[0] * (MAX_CLIP_FRAMES + 1)), "7200"),
+        (clip(positions=[[[0, 0, 2]], [[0, 1]]]), "rectangular"),
+        (clip(positions=[[[0, 0, 2000]], [[0, 100, 2000]]]), "metres"),
+        (clip(confidence=[[2], [1]]), "from 0 to 1"),
+        ('{"\\ud800": 1}', ""),
+        ("[" * 100_000, "pars"),
+        ("{", "JSON"),
+    ],
+    ids=lambda value: repr(value)[-30:],
+)
+def test_bad_input_is_refused_with_its_cause(server, body, cause):
+    for path in ("/api/classify", "/api/gestures/a/templates"):
+        answer = server.api.post(path, content=body, headers=JSON)
+        assert answer.is_client_error
+        assert cause in answer.json()["detail"]
+
+
+def test_a_body_that_is_not_declared_as_json_says_so(server):
+    answer = server.api.post(
+        "/api/classify", content=clip(), headers={"content-type": "text/plain"}
+    )
+    assert "Content-Type" in answer.json()["detail"]
+
+
+def test_a_large_request_is_refused_before_it_is_sent(server):
+    connection = http.client.HTTPConnection("127.0.0.1", server.port, timeout=30)
+    connection.request("POST", "/api/classify", headers=JSON | {"content-length": str(10**12)})
+    assert connection.getresponse().status == 413
+    connection.close()
+
+
+def test_a_request_of_no_stated_size_is_cut_off(server):
+    chunks = (b" " * 2**20 for _ in range((MAX_JSON_BYTES >> 20) + 1))
+    assert server.api.post("/api/classify", content=chunks, headers=JSON).status_code == 413
+
+
+def test_a_large_message_closes_its_socket(server):
+    with server.socket("/ws/sensors/large") as sensor, pytest.raises(ConnectionClosedError):
+        sensor.send(bytes(MAX_MESSAGE_BYTES + 1))
+        sensor.recv(timeout=30)
+
+
+def test_senders_that_have_gone_make_room_for_new_ones(server):
+    for number in range(MAX_SENSORS + 3):
+        with ExitStack() as stack:
+            stack.enter_context(server.socket(f"/ws/sensors/passing{number}"))
+    names = [sensor["name"] for sensor in server.get("/api/sensors")]
+    assert len(names) == MAX_SENSORS
+    assert names[-1] == f"passing{MAX_SENSORS + 2}"

@@ -1,0 +1,35 @@
+"""The main job on real recordings: teach by command, replay, listen, correct."""
+
+import shutil
+
+from sensor_drivers import read_clip
+from tests import needs
+from tests.serving import cli, movements, named, receive, serving, wait_for
+
+ACTIONS = ("a06", "a11", "a14", "a20")
+
+
+def test_msr_people_teach_and_others_are_replayed_and_corrected(tmp_path):
+    folder, db = needs.data("msr_action3d/skeleton"), tmp_path / "library.db"
+    (tmp_path / "others").mkdir()
+    others = [path for action in ACTIONS for path in folder.glob(f"{action}_s0[2468]_e01*")]
+    for path in others:
+        shutil.copy(path, tmp_path / "others")
+    with serving(db=db):
+        for action in ACTIONS:
+            taught = cli("teach", action, *folder.glob(f"{action}_s0[13579]_e0[12]*"), "--db", db)
+            assert "--fps" in taught.stderr
+
+    with serving("--sensor", f"replay:{tmp_path / 'others'}", "--fast", db=db) as server:
+        wait_for(lambda: server.get("/api/sensors")[0]["state"] == "ended")
+        with server.socket("/ws/events?after=0") as events:
+            first = receive(events, "gesture")
+        assert (first["sensor"], first["simulated"]) == ("replay-others", True)
+        assert len(named(server.get("/api/events"))) >= 0.75 * len(others)
+
+        frames = list(read_clip(folder / "a15_s02_e01_skeleton3D.txt").frames())
+        miss = max(movements(server.play(frames)), key=lambda event: event["end"] - event["start"])
+        server.api.put(
+            f"/api/events/{miss['id']}/label", json={"gesture": "a15"}
+        ).raise_for_status()
+        assert named(server.play(frames)) == ["a15"]

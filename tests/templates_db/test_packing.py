@@ -1,0 +1,29 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from sensor_drivers.performer import perform
+from templates_db.packing import PackedClip, digest, pack, unpack, unpacked_bytes
+
+
+def test_a_clip_comes_back_exactly_with_its_depth_cropped():
+    clip = perform("wave", start=1.8e9, dropouts=60)
+    depth = np.zeros((len(clip), 40, 50), np.uint16)
+    depth[:, 5:25, 10:20] = np.random.default_rng(0).integers(1, 65_535, (len(clip), 20, 10))
+    packed = pack(replace(clip, depth=depth))
+    back = unpack(packed)
+    np.testing.assert_array_equal(back.times, clip.times)
+    np.testing.assert_array_equal(back.skeletons, clip.skeletons)
+    np.testing.assert_array_equal(back.depth, depth[:, 5:25, 10:20])
+    assert digest(back) == digest(clip) != digest(perform("wave"))
+    assert unpacked_bytes(packed) == back.times.nbytes + back.skeletons.nbytes + back.depth.nbytes
+
+
+def test_damage_anywhere_is_noticed():
+    motion, rng = pack(perform("clap")).motion, np.random.default_rng(0)
+    for at in (0, 3, 4, len(motion) - 1, *rng.integers(len(motion), size=50)):
+        flipped = motion[:at] + bytes([motion[at] ^ 0x55]) + motion[at + 1 :]
+        for damaged in (flipped, motion[:at]):
+            with pytest.raises(ValueError, match="clip"):
+                unpack(PackedClip(damaged))

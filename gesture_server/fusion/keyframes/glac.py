@@ -81,8 +81,8 @@ def _correlate(
     blocks: tuple[int, int, int],
 ) -> tuple[np.ndarray, np.ndarray]:
     frames, height, width, shares = bins.shape
-    single = np.zeros((blocks[0] * blocks[1] * blocks[2], count))
-    paired = np.zeros((len(single), len(offsets), count, count))
+    single = np.zeros((blocks[0] * blocks[1] * blocks[2], bin_count))
+    paired = np.zeros((len(single), len(offsets), bin_count, bin_count))
     for t, y, x in np.ndindex(frames, height, width):
         magnitude = magnitudes[t, y, x]
         if magnitude == 0:

@@ -19,6 +19,7 @@ def watch_a_raise(server):
     frames = []
     with server.socket("/ws/events?want=skeletons") as events:
         while True:
+            assert len(frames) < 10 * len(puppet.ANGLES), "no gesture was recognised"
             message = receive(events, "skeletons", "gesture")
             if message["type"] == "skeletons":
                 frames.append(wire.decode_frame(json.dumps(message)))

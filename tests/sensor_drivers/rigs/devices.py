@@ -23,6 +23,8 @@ BODY = np.dtype([("id", "<u8"), ("left", "<i4"), ("right", "<i4"), ("joints", JO
 INSTANT = np.dtype([("floor", "<f4", 4), ("bodies", BODY, 6)])
 TRACKING_ID = 72057594037928243
 
+_built = {}
+
 
 @dataclass
 class Device:
@@ -68,8 +70,11 @@ def pose_model():
 
 
 def compiled(compiler, source, library):
-    command = [needs.program(compiler), "-O1", "-shared", "-fPIC", HERE / source, "-o", library]
-    subprocess.run(command, check=True)
+    if source not in _built:
+        flags = ["-shared", "-fPIC", "-DWIN32_LEAN_AND_MEAN"]
+        subprocess.run([needs.program(compiler), *flags, HERE / source, "-o", library], check=True)
+        _built[source] = library.read_bytes()
+    library.write_bytes(_built[source])
     return str(library)
 
 
@@ -128,6 +133,7 @@ def kinect2(folder, scene=None):
     """Windows CPython under Wine. Use it inside `wine_session`."""
     python = installed("python")
     compiled("x86_64-w64-mingw32-gcc", "kinect20.c", folder / "Kinect20.dll")
+    compiled("x86_64-w64-mingw32-gcc", "process_prng.c", folder / "bcryptprimitives.dll")
     (instants(puppet.clip().skeletons) if scene is None else scene).tofile(folder / "scene")
     # Python looks for libraries only in a few places, one of which a start-up hook can add.
     (folder / "sitecustomize.py").write_text(f"import os\nos.add_dll_directory(r'Z:{folder}')\n")

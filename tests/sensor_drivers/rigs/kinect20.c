@@ -6,6 +6,7 @@
  */
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <windows.h>
 
 enum { BODIES = 6, JOINTS = 25, WIDTH = 512, HEIGHT = 424, TICKS_PER_FRAME = 333333 };

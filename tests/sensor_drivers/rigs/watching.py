@@ -1,6 +1,7 @@
 """Waiting for things that happen in other processes."""
 
 import subprocess
+import threading
 from contextlib import contextmanager
 
 from tests.serving import wait_for
@@ -22,14 +23,22 @@ def status(server, name, **expected):
 
 @contextmanager
 def running(command, log, environment=None):
-    """A command in the background, with its output in the file `log`."""
-    with (
-        log.open("w") as output,
-        subprocess.Popen(
-            command, env=environment, stdin=subprocess.PIPE, stdout=output, stderr=output
-        ) as process,
-    ):
-        try:
-            yield process
-        finally:
-            process.kill()
+    """A command in the background, with its output in the file `log`.
+
+    The output goes through a pipe, since Python under Wine cannot start with a file for it.
+    """
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    process = subprocess.Popen(command, env=environment, **pipes)
+
+    def copy():
+        with process.stdout as lines, log.open("wb", buffering=0) as output:
+            output.writelines(lines)
+
+    log.touch()
+    threading.Thread(target=copy, daemon=True).start()
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.stdin.close()
+        process.wait()

@@ -142,7 +142,7 @@ def _subset_table(bench: _Bench, subsets: Mapping[str, Collection[str]]) -> Tabl
         for column in zip(*found.values(), strict=True)
     ]
     return Table(
-        "2019 paper, experiment 1: three subsets",
+        "experiment 1: three subsets",
         ("Subset", *(f"{test} %" for test in SUBSET_TESTS)),
         [(name, *row) for name, row in {**found, "Mean": means}.items()],
         "The paper's figures are in a table and a chart that its text does not quote.",
@@ -158,7 +158,7 @@ def _window_table(bench: _Bench) -> Table:
         published = (PUBLISHED[1.0], 93.4) if window == WINDOW else (None, None)
         rows.append((str(window), 100 * kept, accuracy, published[0], milliseconds, published[1]))
     return Table(
-        "2019 paper: key frames, skeleton alone",
+        "key frames, skeleton alone",
         ("Window d", "Frames kept %", "Ours %", "Published %", "Ours, ms", "Published, ms"),
         rows,
         "The paper finds d = 3 best; d = 1 keeps every frame. Times are for one clip.",
@@ -167,7 +167,7 @@ def _window_table(bench: _Bench) -> Table:
 
 def _feature_table(bench: _Bench) -> Table:
     return Table(
-        "2019 paper: skeleton features",
+        "skeleton features",
         ("Features", "Ours %", "Published %"),
         [
             (
@@ -195,7 +195,7 @@ def _fusion_tables(bench: _Bench, teachers: Sequence[int]) -> list[Table]:
     ]
     return [
         Table(
-            "2019 paper: the skeleton's weight",
+            "the skeleton's weight",
             ("Weight", "Cross-validated %", "Tested %", "Published %"),
             [
                 (f"{at:g}", _percent(validated, at), _percent(tested, at), PUBLISHED.get(at))
@@ -204,7 +204,7 @@ def _fusion_tables(bench: _Bench, teachers: Sequence[int]) -> list[Table]:
             "Cross-validation leaves out each teaching person in turn.",
         ),
         Table(
-            "2019 paper, experiment 2: all actions",
+            "experiment 2: all actions",
             ("Stream", "Ours %", "Published %"),
             [(name, _percent(tested, weight), published) for name, weight, published in streams],
             f"People {', '.join(map(str, teachers))} teach. "

@@ -85,6 +85,14 @@ def test_masked_joints_do_not_count_and_a_hidden_arm_is_no_match(recognizer):
     assert hidden.reason == "not enough tracking"
 
 
+def test_moving_other_joints_is_no_match_however_loose_the_examples():
+    recognizer = Recognizer("trajectory")
+    for facing in (0, 60):
+        recognizer.teach("clap", perform("clap", facing=facing))
+    match = recognizer.classify(perform("kick"))
+    assert (match.gesture, match.margin > 0) == (None, True)
+
+
 def test_a_source_without_spine_or_wrists_is_matched_by_what_it_has(recognizer):
     clip = perform("clap", 40)
     rows = [row for row, name in enumerate(JOINTS) if not name.startswith(("spine", "wrist"))]

@@ -43,6 +43,8 @@ _MOST_SIBLINGS = 16
 # A match must show this share of the template's movement, and be tracked through this share of it.
 _LEAST_MOVEMENT = 0.4
 _LEAST_TRACKED = 0.5
+# The least cosine between how much each joint moves in the two.
+_LEAST_LIKENESS = 0.85
 _STILL_METRES = 0.02
 
 
@@ -179,8 +181,10 @@ class TrajectoryMatcher:
         """The distance alone would accept any body that merely stands like the template's."""
         if self._visible_share(query, template) < _LEAST_TRACKED:
             return "not enough tracking"
-        weights = template.activity * template.tracked
-        if query.activity @ weights < _LEAST_MOVEMENT * (template.activity @ weights):
+        shared = query.tracked * template.tracked
+        made, taught = query.activity * shared, template.activity * shared
+        along, length = made @ taught, np.linalg.norm(taught)
+        if along < length * max(_LEAST_MOVEMENT * length, _LEAST_LIKENESS * np.linalg.norm(made)):
             return "no movement" if query.activity.max() < _STILL_METRES else "too far"
         return None
 

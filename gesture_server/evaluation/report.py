@@ -130,7 +130,7 @@ def _learning(learning: Learning) -> Iterator[Element]:
             (p.step, p.templates - learning.by_clip[0].templates) for p in learning.by_clip
         ],
     }
-    note = "Each correction adds one template. The lines flatten as mistakes grow rare."
+    note = "Each correction adds one template. A flat line means that mistakes have stopped."
     yield _card("Templates held", note, charts.lines(series, "Clips performed"))
 
 

@@ -43,18 +43,14 @@ def scores_table(scores: Sequence[Score]) -> Table:
 
 
 def worst_table(score: Score) -> Table:
-    rows = [
-        (
-            m.name,
-            m.gesture or "not a gesture",
-            m.answer or f"({m.reason})",
-            m.nearest or "",
-            m.score,
+    rows = []
+    for clip in score.worst:
+        rejected = f"none ({clip.reason}" + (f"; nearest {clip.nearest})" if clip.nearest else ")")
+        rows.append(
+            (clip.name, clip.gesture or "not a gesture", clip.answer or rejected, clip.score)
         )
-        for m in score.worst
-    ]
     note = f"{score.title}. The surest wrong names come first, then the farthest rejections."
-    return Table("Worst examples", ("Clip", "Label", "Answer", "Nearest", "Score"), rows, note)
+    return Table("Worst examples", ("Clip", "Label", "Answer", "Score"), rows, note)
 
 
 def sensitivity_table(points: Sequence[SensitivityPoint]) -> Table:

@@ -1,0 +1,43 @@
+from dataclasses import replace
+
+from gesture_server.evaluation import streams
+from gesture_server.evaluation.corpus import Sample
+from gesture_server.evaluation.sources import taught_corpus
+from gesture_server.recognition.controls import Controls, Zone
+from gesture_server.recognition.results import Event
+from gesture_server.recognition.settings import Method
+from sensor_drivers.formats import Span
+from sensor_drivers.performer import Scene, perform
+
+
+def event(gesture, start, kind="gesture", body="1"):
+    return Event(kind, start, start + 1, start + 1.25, gesture, body=body)
+
+
+def test_every_event_is_a_hit_or_false_and_every_taught_span_a_hit_or_a_miss():
+    spans = [
+        *(Span(0, 1, "wave"), Span(10, 11, "wave"), Span(20, 21, "kick", "2")),
+        *(Span(30, 31, "dance"), Span(40, 41, None), Span(60, 70, "t_pose")),
+    ]
+    events = [
+        *(event("wave", 0), event("wave", 0.5), event("kick", 10), event("kick", 20)),
+        *(event("wave", 30), event(None, 40, "unrecognized"), event("wave", 50)),
+        *(event("t_pose", 60, "pose_start"), event("t_pose", 69, "pose_end")),
+    ]
+    tally = streams.Tally(["wave", "kick", "t_pose"])
+    tally.add(streams.Stream("s", list, spans, 1800), events)
+    score = tally.score()
+    assert (score.hits, score.misses, score.false, score.false_per_hour) == (2, 2, 5, 10)
+    assert (score.precision, score.recall, score.untaught_named) == (28.57, 50, 50)
+    assert score.delays == [0.25, 1.25]
+    kinds = ["repeat", "missed", "wrong name", "missed", *["false event"] * 3]
+    assert [mistake.kind for mistake in score.worst] == kinds
+
+
+def test_streams_obey_the_controls():
+    corpus = taught_corpus("test", [Sample(1, "", "wave", perform("wave"))], Method(), [])
+    scene = Scene(5).rest(1).move("wave").rest(2)
+    stream = streams.Stream("s", scene.frames, [Span(*scene.spans[0][1:], "wave")], scene.time)
+    assert streams.spotting(corpus, [stream]).f1 == 100
+    elsewhere = Controls(zones=(Zone("stage", ((2, 2), (3, 2), (3, 3))),))
+    assert streams.spotting(replace(corpus, controls=elsewhere), [stream]).misses == 1

@@ -33,18 +33,25 @@ export function render(parent, children) {
   const unused = new Map([...parent.childNodes].map((node) => [rendered.get(node)?.key, node]));
   const wanted = children.flatMap((child, index) => {
     if (child === null || child === undefined || typeof child === "boolean") return [];
-    const key = typeof child === "object" ? `${child.tag} ${child.props.key ?? index}` : `${index}`;
+    const key = keyOf(child, index);
     const node = unused.get(key) ?? create(child, parent);
     unused.delete(key);
     update(node, child, key);
     return [node];
   });
-  for (const node of unused.values()) node.remove();
+  const kept = new Set(wanted);
+  for (const node of [...parent.childNodes]) if (!kept.has(node)) node.remove();
   let next = parent.firstChild;
   for (const node of wanted) {
     if (node === next) next = node.nextSibling;
     else parent.insertBefore(node, next);
   }
+}
+
+/** @param {View | string | number} child @param {number} index */
+function keyOf(child, index) {
+  if (typeof child !== "object") return `${index}`;
+  return `${child.tag} ${child.props.key === undefined ? index : `key ${child.props.key}`}`;
 }
 
 /** @param {View | string | number} child @param {Element} parent */

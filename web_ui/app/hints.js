@@ -2,7 +2,7 @@
 
 import { redraw } from "./dom.js";
 import { centreOf, isTracked } from "./drawing/figure.js";
-import { currentBodies } from "./scene.js";
+import { currentScene } from "./scene.js";
 
 /** @import { Body } from "./types.js" */
 
@@ -35,7 +35,7 @@ function hintFor(bodies) {
 
 // A hint must hold for two looks, so that it does not flicker.
 setInterval(() => {
-  const hint = hintFor(currentBodies());
+  const hint = hintFor(currentScene().bodies);
   if (hint === seen && hint !== shown) {
     shown = hint;
     redraw();

@@ -9,6 +9,7 @@ import { openRecording } from "./teaching/recordings.js";
 import { currentDialog } from "./ui/dialog.js";
 import { report, undo } from "./ui/toasts.js";
 import { openEvent } from "./views/correction.js";
+import { importLibrary } from "./views/library.js";
 
 mount(/** @type {Element} */ (document.getElementById("app")), shell);
 
@@ -51,5 +52,7 @@ addEventListener("drop", (event) => {
   const file = event.dataTransfer?.files[0];
   if (!file) return;
   event.preventDefault();
-  if (isLoaded()) openRecording(file);
+  if (currentDialog()) currentDialog()?.dropped?.(file);
+  else if (file.name.endsWith(".gestures.json")) importLibrary(file);
+  else if (isLoaded()) openRecording(file);
 });

@@ -3,15 +3,15 @@
 import { redraw } from "./dom.js";
 import { client, sensors } from "./server.js";
 
-/** @import { Body, Scene } from "./types.js" */
+/** @import { Scene } from "./types.js" */
 
 const STALE_MS = 1500;
-/** @type {Map<string, {bodies: Body[], came: number}>} */
+/** @type {Map<string, Scene & {came: number}>} */
 const latest = new Map();
 let chosen = "";
 
-client.on("skeletons", (/** @type {Scene} */ { sensor, bodies }) => {
-  latest.set(sensor, { bodies, came: performance.now() });
+client.on("skeletons", (/** @type {Scene} */ scene) => {
+  latest.set(scene.sensor, { ...scene, came: performance.now() });
 });
 client.on("sensor", ({ name }) => latest.delete(name));
 
@@ -31,11 +31,11 @@ export function chooseSensor(name) {
   redraw();
 }
 
-/** @type {Body[]} */
-const NOBODY = [];
+/** @type {Scene} */
+const EMPTY = { sensor: "", time: 0, bodies: [] };
 
-/** The same array until a new frame comes. */
-export function currentBodies() {
-  const frame = latest.get(currentSensor()?.name ?? "");
-  return frame && performance.now() - frame.came < STALE_MS ? frame.bodies : NOBODY;
+/** The same object until a new frame comes. @returns {Scene} */
+export function currentScene() {
+  const scene = latest.get(currentSensor()?.name ?? "");
+  return scene && performance.now() - scene.came < STALE_MS ? scene : EMPTY;
 }

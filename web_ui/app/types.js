@@ -31,7 +31,10 @@
  * @typedef {object} GestureEvent
  * @property {string} type
  * @property {string} id
- * @property {number} at
+ * @property {number} at Unix time.
+ * @property {number} start
+ * @property {number} end
+ * @property {number} emitted
  * @property {string | null} gesture
  * @property {string | null} nearest
  * @property {number | null} template

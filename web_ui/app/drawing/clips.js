@@ -7,6 +7,7 @@ import { distance, EXTREMITIES, firstTracked } from "./figure.js";
 /** @typedef {{time: number, joints: Joints}} Frame */
 
 const MOST_KEPT = 100;
+const LEAST_REACH_METRES = 0.09;
 /** @type {Map<string, Promise<Clip>>} */
 const kept = new Map();
 /** @type {WeakMap<Clip, Frame[]>} */
@@ -44,16 +45,28 @@ export function framesOf(clip) {
   return frames;
 }
 
-/** How fast the fastest hand or foot moves at each frame, in metres a second. @param {Frame[]} frames */
+/** How fast the head or the fastest limb moves at each frame, in metres a second. @param {Frame[]} frames */
 export function speedsOf(frames) {
   return frames.map((_, index) => {
     // Over several frames, so that jitter does not count.
     const before = frames[Math.max(index - 2, 0)];
     const after = frames[Math.min(index + 2, frames.length - 1)];
-    const moved = EXTREMITIES.map((names) => {
+    const moved = [...EXTREMITIES, ["head"]].map((names) => {
       const [from, to] = [firstTracked(before.joints, names), firstTracked(after.joints, names)];
       return from && to ? distance(from, to) : 0;
     });
     return Math.max(...moved) / (after.time - before.time || 1);
   });
+}
+
+/** The paths of the hands and feet that move most, the furthest first. @param {Frame[]} frames */
+export function limbPaths(frames) {
+  const limbs = EXTREMITIES.map((names) => {
+    const path = frames.map(({ joints }) => firstTracked(joints, names));
+    const origin = path.find(Boolean);
+    const away = path.map((point) => (point && origin ? distance(point, origin) : 0));
+    const reach = Math.max(0, ...away);
+    return { path, reach, furthest: away.indexOf(reach), isLeg: names[0].startsWith("foot") };
+  }).sort((a, b) => b.reach - a.reach);
+  return limbs.filter(({ reach }) => reach > Math.max(0.5 * limbs[0].reach, LEAST_REACH_METRES));
 }

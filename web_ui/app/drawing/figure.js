@@ -7,7 +7,7 @@
 /** The server ignores a joint with less confidence than this. */
 const MASK_THRESHOLD = 0.1;
 const MASKED = "#94a3b8";
-export const TRAIL = "#fbbf24";
+const TRAIL = "251 191 36";
 
 /** @type {Colours[]} */
 const PEOPLE = [
@@ -136,10 +136,27 @@ function addBone(path, from, to) {
   path.closePath();
 }
 
-/** A comet's tail through projected points, oldest first.
- * @param {CanvasRenderingContext2D} context @param {number[][]} points */
-export function drawTrail(context, points) {
-  context.strokeStyle = TRAIL;
+/** A limb's end at each frame; undefined where it was not tracked. @typedef {(number[] | undefined)[]} Path */
+
+/** @param {Path} path @param {Projection} project */
+const projected = (path, project) => path.filter((point) => point !== undefined).map(project);
+
+/** @param {CanvasRenderingContext2D} context @param {Path} path @param {Projection} project
+ * @param {number} opacity */
+export function drawPath(context, path, project, opacity) {
+  const points = projected(path, project);
+  context.beginPath();
+  for (const [x, y] of points) context.lineTo(x, y);
+  context.strokeStyle = `rgb(${TRAIL} / ${opacity})`;
+  context.lineWidth = Math.max(1.5, 0.013 * (points.at(0)?.[2] ?? 0));
+  context.stroke();
+}
+
+/** A comet's tail, thickest at the path's end.
+ * @param {CanvasRenderingContext2D} context @param {Path} path @param {Projection} project */
+export function drawTrail(context, path, project) {
+  const points = projected(path, project);
+  context.strokeStyle = `rgb(${TRAIL})`;
   for (let index = 1; index < points.length; index++) {
     const [[fromX, fromY], [x, y, scale]] = [points[index - 1], points[index]];
     context.lineWidth = Math.max(0.5, (0.035 * scale * index) / points.length);

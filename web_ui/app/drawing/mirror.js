@@ -1,23 +1,26 @@
 /** <live-mirror> shows everyone in view as a mirror would; <live-side> shows them from the side. */
 
-import { currentBodies } from "../scene.js";
+import { currentScene } from "../scene.js";
+import { limbPaths } from "./clips.js";
 import {
   BYSTANDER,
   centreOf,
   coloursOf,
-  distance,
   drawFigure,
+  drawPath,
   drawTrail,
   EXTREMITIES,
   firstTracked,
 } from "./figure.js";
 import { Surface } from "./surface.js";
 
-/** @import { Body } from "../types.js" */
+/** @import { Body, GestureEvent, Scene } from "../types.js" */
+/** @import { Frame } from "./clips.js" */
 /** @import { Projection } from "./figure.js" */
 
 const TRAIL_FRAMES = 14;
-const LEAST_TRAIL_METRES = 0.18;
+const KEPT_FRAMES = 240;
+const LINGER_SECONDS = 2.2;
 const VIEW_METRES = 2.55;
 const EYE = { height: 1.35, distance: 3.6 };
 const EASE = 0.06;
@@ -27,18 +30,18 @@ export const coloursOfBody = (body) => (body.in_control ? coloursOf(body.slot) :
 
 /** A surface that is painted once for each frame from the sensor. */
 export class LiveSurface extends Surface {
-  /** @type {Body[] | undefined} */
+  /** @type {Scene | undefined} */
   #painted;
 
   tick() {
-    const bodies = currentBodies();
-    if (bodies === this.#painted && !this.dirty) return;
-    this.#painted = bodies;
-    this.paint(this.cleared(), bodies);
+    const scene = currentScene();
+    if (scene === this.#painted && !this.dirty) return;
+    this.#painted = scene;
+    this.paint(this.cleared(), scene);
   }
 
-  /** @param {CanvasRenderingContext2D} _context @param {Body[]} _bodies */
-  paint(_context, _bodies) {}
+  /** @param {CanvasRenderingContext2D} _context @param {Scene} _scene */
+  paint(_context, _scene) {}
 }
 
 /** Sensors sit at any height and recordings have any origin, so the view drifts after the people. */
@@ -79,11 +82,13 @@ class Framing {
 
 class LiveMirror extends LiveSurface {
   #framing = new Framing();
-  /** Each body's recent joints. @type {Map<string, Body["joints"][]>} */
+  /** An event whose path is shown for a moment. @type {GestureEvent | undefined} */
+  fired;
+  /** Each body's recent frames. @type {Map<string, Frame[]>} */
   #pasts = new Map();
 
-  /** @param {CanvasRenderingContext2D} context @param {Body[]} bodies */
-  paint(context, bodies) {
+  /** @param {CanvasRenderingContext2D} context @param {Scene} scene */
+  paint(context, { bodies, time }) {
     const framing = this.#framing;
     framing.follow(bodies);
     const near = Math.min(this.height / VIEW_METRES, this.width / framing.width);
@@ -102,7 +107,7 @@ class LiveMirror extends LiveSurface {
     this.#pasts = new Map(
       bodies.map(({ id, joints }) => [
         id,
-        [...(this.#pasts.get(id) ?? []), joints].slice(-TRAIL_FRAMES),
+        [...(this.#pasts.get(id) ?? []), { time, joints }].slice(-KEPT_FRAMES),
       ]),
     );
     for (const body of bodies.toSorted((a, b) => centreOf(b.joints)[2] - centreOf(a.joints)[2])) {
@@ -144,13 +149,15 @@ class LiveMirror extends LiveSurface {
 
   /** @param {CanvasRenderingContext2D} context @param {Body} body @param {Projection} project */
   #drawTrails(context, body, project) {
-    for (const names of EXTREMITIES) {
-      const path = (this.#pasts.get(body.id) ?? [])
-        .map((joints) => firstTracked(joints, names))
-        .filter((point) => point !== undefined);
-      if (path.some((point) => distance(point, path[0]) > LEAST_TRAIL_METRES))
-        drawTrail(context, path.map(project));
+    const past = this.#pasts.get(body.id) ?? [];
+    const { fired } = this;
+    if (fired?.gesture && fired.body === body.id) {
+      const span = past.filter(({ time }) => time >= fired.start && time <= fired.end);
+      const age = (past[past.length - 1].time - fired.emitted) / LINGER_SECONDS;
+      const opacity = Math.max(0.85 * (1 - age ** 2), 0);
+      for (const { path } of limbPaths(span)) drawPath(context, path, project, opacity);
     }
+    for (const { path } of limbPaths(past.slice(-TRAIL_FRAMES))) drawTrail(context, path, project);
   }
 }
 
@@ -171,8 +178,8 @@ function drawName(context, body, project) {
 class LiveSide extends LiveSurface {
   #framing = new Framing();
 
-  /** @param {CanvasRenderingContext2D} context @param {Body[]} bodies */
-  paint(context, bodies) {
+  /** @param {CanvasRenderingContext2D} context @param {Scene} scene */
+  paint(context, { bodies }) {
     const framing = this.#framing;
     framing.follow(bodies);
     const ground = this.height - 20;

@@ -1,7 +1,7 @@
 /** <nearness-bars> shows how near each gesture is to firing. A full bar fires. */
 
 import { h, render } from "../dom.js";
-import { currentBodies } from "../scene.js";
+import { currentScene } from "../scene.js";
 import { gestures } from "../server.js";
 import { Surface } from "./surface.js";
 
@@ -28,7 +28,7 @@ class NearnessBars extends Surface {
     for (const row of this.#rows)
       row.level = Math.max(row.level - (FALL_A_SECOND * elapsed) / 1000, 0);
     for (const { id } of usable.slice(0, ROWS)) this.#raise(id, 0);
-    for (const { gesture, score, progress } of currentBodies().flatMap(
+    for (const { gesture, score, progress } of currentScene().bodies.flatMap(
       (body) => body.nearness ?? [],
     )) {
       if (names.has(gesture)) this.#raise(gesture, Math.min(score / FIRING_SCORE, 1) * progress);

@@ -4,7 +4,7 @@ import { h, redraw } from "../dom.js";
 import { centreOf } from "./figure.js";
 import { coloursOfBody, LiveSurface } from "./mirror.js";
 
-/** @import { Body, Zone } from "../types.js" */
+/** @import { Scene, Zone } from "../types.js" */
 
 /** In metres. */
 const FLOOR = { left: -3.5, top: -0.5, width: 7, height: 5.7 };
@@ -170,8 +170,8 @@ function backdrop() {
 }
 
 class LivePlan extends LiveSurface {
-  /** @param {CanvasRenderingContext2D} context @param {Body[]} bodies */
-  paint(context, bodies) {
+  /** @param {CanvasRenderingContext2D} context @param {Scene} scene */
+  paint(context, { bodies }) {
     const scale = this.width / FLOOR.width;
     context.font = `700 ${0.17 * scale}px Inter, system-ui, sans-serif`;
     context.textAlign = "center";

@@ -1,18 +1,8 @@
 /** <clip-player> loops a clip, with the path of whatever moves most. */
 
 import { h } from "../dom.js";
-import { framesOf, loadClip } from "./clips.js";
-import {
-  centreOf,
-  coloursOf,
-  distance,
-  drawFigure,
-  drawTrail,
-  EXTREMITIES,
-  firstTracked,
-  isTracked,
-  TRAIL,
-} from "./figure.js";
+import { framesOf, limbPaths, loadClip } from "./clips.js";
+import { centreOf, coloursOf, drawFigure, drawPath, drawTrail, isTracked } from "./figure.js";
 import { Surface } from "./surface.js";
 
 /** @import { Props } from "../dom.js" */
@@ -21,7 +11,6 @@ import { Surface } from "./surface.js";
 
 const PAUSE_SECONDS = 0.6;
 const TRAIL_FRAMES = 12;
-const LEAST_TRAIL_METRES = 0.08;
 // Seen a little from the side, so that a push towards the sensor shows.
 const [COS, SIN] = [Math.cos(0.35), Math.sin(0.35)];
 const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
@@ -102,14 +91,8 @@ class ClipPlayer extends Surface {
     ];
     drawFigure(context, frames[index].joints, project, coloursOf(null));
     for (const path of paths) {
-      context.beginPath();
-      for (const [x, y] of path.filter((point) => point !== undefined).map(project))
-        context.lineTo(x, y);
-      context.strokeStyle = this.still ? TRAIL : `${TRAIL}70`;
-      context.lineWidth = 1.5;
-      context.stroke();
-      const recent = path.slice(Math.max(index - TRAIL_FRAMES, 0), index + 1);
-      drawTrail(context, recent.filter((point) => point !== undefined).map(project));
+      drawPath(context, path, project, this.still ? 1 : 0.4);
+      drawTrail(context, path.slice(Math.max(index - TRAIL_FRAMES, 0), index + 1), project);
     }
   }
 }
@@ -120,16 +103,7 @@ function compose(frames) {
   const [, , depth] = centreOf(frames[frames.length >> 1].joints);
   /** @param {number[]} position */
   const turn = ([x, , z]) => COS * x - SIN * (z - depth);
-  const limbs = EXTREMITIES.map((names) => {
-    const path = frames.map(({ joints }) => firstTracked(joints, names));
-    const origin = path.find(Boolean);
-    const away = path.map((point) => (point && origin ? distance(point, origin) : 0));
-    const reach = away.reduce((a, b) => Math.max(a, b));
-    return { path, reach, furthest: away.indexOf(reach), isLeg: names[0].startsWith("foot") };
-  }).sort((a, b) => b.reach - a.reach);
-  const moving = limbs.filter(
-    ({ reach }) => reach > Math.max(0.5 * limbs[0].reach, LEAST_TRAIL_METRES),
-  );
+  const moving = limbPaths(frames);
   const showLegs = moving.length === 0 || moving.some(({ isLeg }) => isLeg);
   const box = { left: Infinity, right: -Infinity, top: -Infinity, bottom: Infinity };
   for (const { joints } of frames) {

@@ -10,7 +10,7 @@ import { sentence } from "../ui/words.js";
 import { stage } from "../views/stage.js";
 import { identify } from "./identity.js";
 import { draft, kindOf, requestTake } from "./lesson.js";
-import { review } from "./review.js";
+import { offerBack, review } from "./review.js";
 import { beep } from "./sound.js";
 
 /** @import { Lesson } from "./lesson.js" */
@@ -66,7 +66,7 @@ export function capture(lesson, count) {
       done += 1;
       await show("done", "Got it", done < count ? "Once more" : "That was the last", 0.8);
     }
-    review(lesson, { again });
+    review(lesson, again);
   }
 
   const again = () => capture(lesson, 1);
@@ -94,7 +94,10 @@ export function capture(lesson, count) {
     );
 
   openDialog({
-    closed: () => stop.abort(),
+    closed(replaced) {
+      stop.abort();
+      if (!replaced) offerBack(lesson, again);
+    },
     view: () => ({
       title: `Teaching ${identify(lesson.name).name}`,
       size: "full",
@@ -108,7 +111,7 @@ export function capture(lesson, count) {
       ),
       actions: [
         h("div.dots", { role: "img", "aria-label": `${done} of ${count} takes done` }, dots()),
-        lesson.takes.length > 0 && button("Stop and review", () => review(lesson, { again })),
+        lesson.takes.length > 0 && button("Stop and review", () => review(lesson, again)),
         cue.tone === "failed" &&
           button("Try again", start, { class: "primary", mounted: takeFocus }),
       ],

@@ -2,15 +2,17 @@
 
 import { h, redraw } from "../dom.js";
 import { gestures } from "../server.js";
-import { choice, field } from "../ui/controls.js";
+import { button, choice, field } from "../ui/controls.js";
 import { takeFocus } from "../ui/dialog.js";
 import { counted } from "../ui/words.js";
 import { identify } from "./identity.js";
 
 /** @import { Lesson } from "./lesson.js" */
 
-/** @param {Lesson} lesson @param {() => unknown} [changed] */
-export function lessonFields(lesson, changed) {
+const MOST_OFFERED = 8;
+
+/** @param {Lesson} lesson @param {{changed?: () => unknown, focus?: boolean}} options */
+export function lessonFields(lesson, { changed, focus }) {
   const { id, known } = identify(lesson.name);
   const help = known
     ? `Adds to its ${counted(known.templates, "example")}.`
@@ -22,7 +24,7 @@ export function lessonFields(lesson, changed) {
     list: "known-gestures",
     autocomplete: "off",
     placeholder: "Next slide",
-    mounted: takeFocus,
+    mounted: focus && takeFocus,
     ".value": lesson.name,
     onchange: changed,
     oninput: ({ target }) => {
@@ -42,6 +44,7 @@ export function lessonFields(lesson, changed) {
       gestures().map(({ name }) => h("option", { value: name })),
     ),
     !known &&
+      (focus || lesson.name.trim() !== "") &&
       choice(
         "Kind",
         [
@@ -56,4 +59,23 @@ export function lessonFields(lesson, changed) {
         },
       ),
   ];
+}
+
+/** One click for a known gesture, until a name is typed. @param {Lesson} lesson @param {() => unknown} changed */
+export function knownNames(lesson, changed) {
+  /** @param {string} name */
+  const choose = (name) => {
+    lesson.name = name;
+    changed();
+    redraw();
+  };
+  const chips = gestures()
+    .slice(0, MOST_OFFERED)
+    .map(({ name }) =>
+      button(h("span", null, name), () => choose(name), {
+        class: "chip",
+        "aria-pressed": name === lesson.name,
+      }),
+    );
+  return (!lesson.name.trim() || identify(lesson.name).known) && h("div.row", null, chips);
 }

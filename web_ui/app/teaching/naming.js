@@ -21,13 +21,16 @@ export function teach(name) {
   const lesson = newLesson(name);
   const start = () => capture(Object.assign(lesson, { move: moveFor(lesson) }), takes);
   const counts = [1, 2, 3, 5].map((count) => /** @type {[number, string]} */ ([count, `${count}`]));
+  /** @param {File} file */
+  const dropped = (file) => openRecording(file, lesson);
   openDialog({
+    dropped,
     view: () => ({
       title: "Teach a gesture",
       body: form(
         start,
         { id: "naming", class: "stack" },
-        lessonFields(lesson),
+        lessonFields(lesson, { focus: true }),
         h(
           "div.fields",
           null,
@@ -45,7 +48,7 @@ export function teach(name) {
           : note("warning", "No sensor is sending. Connect one, or teach from a recording."),
       ),
       actions: [
-        fileButton("Use a recording", (file) => openRecording(file, lesson), { class: "quiet" }),
+        fileButton("Use a recording", dropped, { class: "quiet" }),
         button("Start", null, {
           class: "primary",
           icon: "play",
@@ -77,7 +80,7 @@ function performerField(lesson) {
   return (
     move &&
     field(
-      "The demo performer will do",
+      "Demo performer does",
       select(options, move, (chosen) => (lesson.move = chosen)),
     )
   );

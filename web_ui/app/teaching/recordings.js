@@ -12,6 +12,9 @@ import { activityOf } from "./trimmer.js";
 
 /** @import { Lesson } from "./lesson.js" */
 
+/** A longer recording is taken to hold several gestures, and its first is offered. */
+const LONGEST_WHOLE_SECONDS = 8;
+
 export async function pickMissed() {
   const lesson = newLesson();
   const seconds = status().history_seconds;
@@ -34,7 +37,11 @@ export async function openRecording(file, lesson = newLesson(), options = {}) {
   try {
     const take = draft(await client.request("POST", `/api/takes/file?${query}`, file, stop.signal));
     lesson.takes = [take];
-    if (lesson.name) await recheck(lesson, take);
+    if (take.end - take.start > LONGEST_WHOLE_SECONDS) {
+      [take.start, take.end] = activityOf(take.clip).bursts.at(0) ?? [take.start, take.end];
+    }
+    await recheck(lesson, take);
+    stop.signal.throwIfAborted();
     const notes = take.notes.map((text) => note("info", sentence(text)));
     reviewSpan(lesson, title, () => [
       ...notes,
@@ -43,7 +50,16 @@ export async function openRecording(file, lesson = newLesson(), options = {}) {
   } catch (error) {
     if (stop.signal.aborted) return;
     const cause = note("error", sentence(/** @type {Error} */ (error).message));
-    openDialog({ view: () => ({ title, body: [cause, reading()] }) });
+    openDialog({
+      view: () => ({
+        title,
+        body: [
+          cause,
+          h("p.muted", null, "Choose another file, or say below what this one leaves open."),
+          reading(),
+        ],
+      }),
+    });
   }
 }
 
@@ -60,12 +76,12 @@ function readingOptions(options, retry) {
       ),
     { class: "stack" },
     h(
-      "div.fields",
+      "div.fields.narrow",
       null,
       option("Person", "person", "An id in the file"),
-      option("Fps", "fps", "Frames a second"),
+      option("Rate", "fps", "Frames a second"),
       option("Units", "units", "m, cm or mm"),
-      option("Axes", "axes", "kinect, azure, y-up or z-up"),
+      option("Axes", "axes", "Such as z-up"),
     ),
     h("div.row", null, button("Read again", null)),
   );

@@ -6,7 +6,7 @@ import { button, form, note, switchInput } from "../ui/controls.js";
 import { closeDialog, openDialog, takeFocus } from "../ui/dialog.js";
 import { toast } from "../ui/toasts.js";
 import { counted, sentence } from "../ui/words.js";
-import { lessonFields } from "./fields.js";
+import { knownNames, lessonFields } from "./fields.js";
 import { identify } from "./identity.js";
 import { isKept, recheck, save } from "./lesson.js";
 import { trimmer } from "./trimmer.js";
@@ -14,11 +14,11 @@ import { trimmer } from "./trimmer.js";
 /** @import { Child } from "../dom.js" */
 /** @import { Draft, Lesson } from "./lesson.js" */
 
-/** Takes just recorded. @param {Lesson} lesson @param {{again: () => void}} options */
-export function review(lesson, { again }) {
+/** Takes just recorded. @param {Lesson} lesson @param {() => void} again Records one more. */
+export function review(lesson, again) {
   const saver = saving(lesson);
   openDialog({
-    closed: () => offerBack(lesson, () => review(lesson, { again }), saver),
+    closed: (replaced) => replaced || offerBack(lesson, again),
     view: () => ({
       title: `Review ${identify(lesson.name).name}`,
       size: lesson.takes.length > 1 ? "wide" : undefined,
@@ -35,7 +35,7 @@ export function review(lesson, { again }) {
         ),
       ],
       actions: [
-        button("Record another", () => saver.without(again), { icon: "plus", class: "quiet" }),
+        button("Record another", again, { icon: "plus", class: "quiet" }),
         saver.button(saver.save, { mounted: takeFocus }),
       ],
     }),
@@ -57,10 +57,19 @@ export function reviewSpan(lesson, title, more) {
           "div.span-review",
           null,
           player(take.clip, "The chosen span", { ".start": take.start, ".end": take.end }),
-          form(saver.save, { id: "span", class: "stack" }, lessonFields(lesson, changed)),
+          h(
+            "div.timeline",
+            null,
+            h("small", null, "Peaks are movements. Click one, or drag across the gesture."),
+            trimmer(take, changed),
+          ),
+          form(
+            saver.save,
+            { id: "span", class: "stack" },
+            lessonFields(lesson, { changed }),
+            knownNames(lesson, changed),
+          ),
         ),
-        h("p.muted", null, "Peaks are movements. Click one, or drag across the gesture."),
-        trimmer(take, changed),
         findings(take),
         more(),
       ],
@@ -71,26 +80,19 @@ export function reviewSpan(lesson, title, more) {
 
 /** @param {Lesson} lesson */
 function saving(lesson) {
-  const saver = {
-    /** Saving or moving on: the dialog may close without the takes being lost. */
-    busy: false,
+  let busy = false;
+  return {
     async save() {
-      saver.busy = true;
-      redraw();
+      if (busy) return;
+      busy = true;
       try {
         const { name, count, undo } = await save(lesson);
         closeDialog();
-        toast(`${name} learnt ${counted(count, "example")}. Try it now.`, { undo });
+        toast(`Learnt ${name} from ${counted(count, "example")}. Try it now.`, { undo });
         location.hash = "#/live";
       } finally {
-        saver.busy = false;
-        redraw();
+        busy = false;
       }
-    },
-    /** @param {() => void} next */
-    without(next) {
-      saver.busy = true;
-      next();
     },
     /** @param {(() => unknown) | null} onclick @param {object} props */
     button(onclick, props) {
@@ -99,19 +101,18 @@ function saving(lesson) {
       return button(label, onclick, {
         class: "primary",
         icon: "check",
-        disabled: saver.busy || !count,
+        disabled: !count,
         ...props,
       });
     },
   };
-  return saver;
 }
 
-/** Escape is easily pressed, and takes are work.
- * @param {Lesson} lesson @param {() => void} reopen @param {{busy: boolean}} saver */
-function offerBack(lesson, reopen, saver) {
-  if (!saver.busy)
-    toast(`${counted(lesson.takes.length, "take")} not saved.`, { undo: async () => reopen() });
+/** Escape is easily pressed, and takes are work. @param {Lesson} lesson @param {() => void} again */
+export function offerBack(lesson, again) {
+  const count = lesson.takes.filter(isKept).length;
+  if (count)
+    toast(`Dropped ${counted(count, "take")}.`, { undo: async () => review(lesson, again) });
 }
 
 /** @param {Lesson} lesson @param {Draft} take @param {string} title */

@@ -8,8 +8,8 @@ import { field, numberInput } from "../ui/controls.js";
 
 const COLUMNS = 240;
 const SHORTEST_SECONDS = 0.1;
-const MOVING_METRES_A_SECOND = 0.25;
-const PAUSE_SECONDS = 0.35;
+const MOVING_METRES_A_SECOND = 0.2;
+const PAUSE_SECONDS = 0.5;
 const DRAG_PIXELS = 6;
 
 /** @type {WeakMap<Clip, {outline: string, bursts: number[][]}>} */
@@ -25,11 +25,14 @@ export function activityOf(clip) {
   const columns = new Map();
   /** @type {number[][]} */
   const bursts = [];
-  speedsOf(framesOf(clip)).forEach((speed, index) => {
+  const speeds = speedsOf(framesOf(clip));
+  // A jittery sensor is never quite still.
+  const jitter = speeds.toSorted((a, b) => a - b)[Math.floor(speeds.length / 10)];
+  speeds.forEach((speed, index) => {
     const time = times[index];
     const column = Math.round((COLUMNS * (time - first)) / (last - first || 1));
     columns.set(column, Math.max(columns.get(column) ?? 0, speed));
-    if (speed < MOVING_METRES_A_SECOND) return;
+    if (speed < MOVING_METRES_A_SECOND + jitter) return;
     const burst = bursts.at(-1);
     const [start, end] = [
       Math.max(time - PAUSE_SECONDS / 2, first),

@@ -2,13 +2,14 @@
 
 import { h, redraw } from "../dom.js";
 import { iconButton } from "./controls.js";
-import { toasts } from "./toasts.js";
+import { clearToasts, toasts } from "./toasts.js";
 
 /** @import { Children } from "../dom.js" */
 /**
  * @typedef {object} Dialog
  * @property {() => {title: string, size?: "wide" | "full", body: Children, actions?: Children}} view
- * @property {() => void} [closed]
+ * @property {(replaced: boolean) => void} [closed] Told whether another dialog takes its place.
+ * @property {(file: File) => unknown} [dropped]
  * @property {(key: string) => unknown} [pressed] Takes the keys that are not typed into a field.
  */
 
@@ -22,7 +23,8 @@ export const currentDialog = () => current;
 
 /** @param {Dialog} dialog */
 export function openDialog(dialog) {
-  current?.closed?.();
+  current?.closed?.(true);
+  clearToasts();
   current = dialog;
   opened += 1;
   redraw();
@@ -31,7 +33,7 @@ export function openDialog(dialog) {
 }
 
 export function closeDialog() {
-  current?.closed?.();
+  current?.closed?.(false);
   current = undefined;
   element.close();
   redraw();

@@ -12,7 +12,7 @@ const PATHS = {
   close: "m6 6 12 12M18 6 6 18",
   check: "m5 12.5 4.5 4.5L19 7.5",
   back: "m14 6-6 6 6 6",
-  next: "m10 6 6 6-6 6",
+  move: "M4 8h15m-4-4 4 4-4 4M20 16H5m4-4-4 4 4 4",
   play: "M8 5.5v13l10-6.5z",
   trash: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13M10 11v5m4-5v5",
   undo: "M9 5 4 10l5 5M4 10h10.5a5 5 0 0 1 0 10H11",

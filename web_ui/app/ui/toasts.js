@@ -37,6 +37,10 @@ function dismiss(which) {
   redraw();
 }
 
+export function clearToasts() {
+  shown = [];
+}
+
 export const toasts = () =>
   h(
     "div.toasts",

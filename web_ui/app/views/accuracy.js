@@ -16,7 +16,7 @@ import {
 } from "../ui/controls.js";
 import { counted, sentence } from "../ui/words.js";
 
-/** @typedef {{template: number | null, gesture: string, answer: string | null, reason: string | null}} Mistake */
+/** @typedef {{template: number | null, gesture: string | null, answer: string | null, reason: string | null}} Mistake */
 /**
  * @typedef {object} Result
  * @property {number} clips
@@ -43,7 +43,7 @@ async function run() {
 
 export function accuracyView() {
   const copy = fetched(EVALUATION);
-  const { state, done, total, error, stale, result } = copy.data ?? {};
+  const { state, stage, done, total, error, stale, result } = copy.data ?? {};
   running = asked || state === "running";
   const runButton = button(result ? "Run again" : "Test my library", run, {
     class: !result && "primary",
@@ -74,6 +74,7 @@ export function accuracyView() {
           "div.empty",
           null,
           h("p.empty-title", null, "Testing…"),
+          stage && h("p", null, stage),
           h("progress", { "aria-label": "Progress", max: total || 1, value: total ? done : null }),
         )
       : !copy.data
@@ -115,18 +116,19 @@ function figures({ headlines, notes, scores }, stale) {
 
 /** @param {Mistake} mistake */
 function mistake({ template, gesture, answer, reason }) {
+  const name = gesture ? nameOf(gesture) : "Not a gesture";
   const outcome = answer ? `Taken for ${nameOf(answer)}` : `Not recognised: ${reason}`;
   return h(
     "li.card",
     null,
-    template !== null && player(templateClip(template), `An example of ${nameOf(gesture)}`),
+    template !== null && player(templateClip(template), name),
     h(
       "div.spread",
       null,
       h(
         "a.described",
-        { href: `#/library/${gesture}` },
-        h("strong", null, nameOf(gesture)),
+        { href: `#/library/${gesture ?? "not-gestures"}` },
+        h("strong", null, name),
         h("small", null, outcome),
       ),
     ),

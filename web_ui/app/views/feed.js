@@ -4,7 +4,7 @@ import { h, redraw } from "../dom.js";
 import { player } from "../drawing/player.js";
 import { events, findGesture, nameOf, sensors, status } from "../server.js";
 import { pickMissed } from "../teaching/recordings.js";
-import { button, emptyState, panel, waiting } from "../ui/controls.js";
+import { button, emptyState, iconButton, panel, waiting } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
 import { ago, percent } from "../ui/words.js";
 import {
@@ -21,6 +21,7 @@ import { isLive } from "./stage.js";
 /** @import { GestureEvent } from "../types.js" */
 
 const HOLD_MS = 1500;
+const NEAR_MISS_SCORE = 0.35;
 /** While the pointer moves over the list, new events wait: a row must not slip from under a click.
  * @type {Set<string> | undefined} */
 let held;
@@ -91,19 +92,22 @@ function row(event) {
           : h("small", null, facts.filter(Boolean).join(" · ")),
       ),
     ),
-    quickAction(event),
+    quickActions(event),
   );
 }
 
-/** The likeliest correction. @param {GestureEvent} event */
-function quickAction(event) {
-  const look = { class: "small quiet" };
+/** The likeliest corrections. @param {GestureEvent} event */
+function quickActions(event) {
+  const look = { class: "small" };
   if (!canLabel(event)) return null;
   if (event.labelled) return button("Undo", () => unlabel(event), { ...look, icon: "undo" });
-  if (event.gesture) return button("Not a gesture", () => label(event, null), look);
-  const nearMiss =
-    findGesture(event.nearest) && event.reason === "too far" && (event.margin ?? -1) > -0.5;
-  return nearMiss
+  if (event.gesture) {
+    return [
+      iconButton("ban", "Mark as not a gesture", () => label(event, null)),
+      button("Wrong?", () => openEvent(event), look),
+    ];
+  }
+  return findGesture(event.nearest) && event.score >= NEAR_MISS_SCORE
     ? button(
         h("span", null, `It was ${nameOf(event.nearest)}`),
         () => label(event, event.nearest),

@@ -185,7 +185,7 @@ function example(template, title, owner, suggestion) {
         h("strong", null, title),
         h("small", null, facts.filter(Boolean).join(" · ")),
       ),
-      owner && iconButton("next", `Move ${title}`, () => move(path, title, owner), { disabled }),
+      owner && iconButton("move", `Move ${title}`, () => move(path, title, owner), { disabled }),
       iconButton("trash", `Delete ${title}`, () => remove(path, title), { disabled }),
     ),
     suggestion && h("small.suggestion", null, sentence(suggestion.message)),

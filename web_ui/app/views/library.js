@@ -147,7 +147,7 @@ export function lockNote() {
 }
 
 /** @param {File} file */
-async function importLibrary(file, onConflict = "refuse") {
+export async function importLibrary(file, onConflict = "refuse") {
   try {
     const added = await write("POST", `/api/import?on_conflict=${onConflict}`, file);
     closeDialog();

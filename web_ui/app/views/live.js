@@ -20,7 +20,7 @@ let announcement = 0;
 /** @param {GestureEvent} event */
 function announce(event) {
   if (event.sensor !== currentSensor()?.name) return;
-  if (event.type === "unrecognized" && announced?.gesture) return;
+  if (!event.gesture && (announced?.gesture || event.type === "wake")) return;
   clearTimeout(announcement);
   announced = event;
   if (event.type !== "pose_start") announcement = setTimeout(withdraw, SHOWN_MS);
@@ -32,14 +32,14 @@ function withdraw() {
   redraw();
 }
 
-for (const type of ["gesture", "pose_start", "unrecognized"]) client.on(type, announce);
+for (const type of ["gesture", "pose_start", "wake", "unrecognized"]) client.on(type, announce);
 client.on("disconnected", withdraw);
 client.on("pose_end", (/** @type {GestureEvent} */ { gesture, body }) => {
   if (gesture === announced?.gesture && body === announced.body) withdraw();
 });
 
 export function liveView() {
-  const picture = stage(
+  const overlays = [
     h("div.announcement", { role: "status" }, announced && announcedName(announced)),
     gestures().length
       ? h("nearness-bars", { ".fired": announced?.gesture, "aria-hidden": true })
@@ -58,20 +58,21 @@ export function liveView() {
       sensorChooser(),
       document.fullscreenEnabled && iconButton("expand", "Full screen", toggleFullScreen),
     ),
-  );
+  ];
   return h(
-    "div.live",
+    "div.live-view",
     null,
     h("h1.unseen", null, "Live"),
-    h("div.live-main", null, picture, performer()),
+    h("div.live-main", null, stage(overlays, announced), performer()),
     feed(),
   );
 }
 
 /** @param {GestureEvent} event */
-function announcedName({ id, gesture, side }) {
+function announcedName({ id, type, gesture, side }) {
   if (!gesture) return h("p.missed", { key: id }, "Not recognised");
-  return h("p", { key: id }, nameOf(gesture), side && h("small", null, `${side} side`));
+  const detail = type === "wake" ? "in control" : side && `${side} side`;
+  return h("p", { key: id }, nameOf(gesture), detail && h("small", null, detail));
 }
 
 export function sensorChooser() {

@@ -1,7 +1,7 @@
 /** Outputs: key presses, OSC and MQTT, each off until saved, each with a test. */
 
 import { h, redraw } from "../dom.js";
-import { fetched, gestures, nameOf, refresh, sensors, write } from "../server.js";
+import { fetched, gestures, nameOf, refresh, sensors, status, write } from "../server.js";
 import {
   button,
   field,
@@ -91,6 +91,7 @@ function outputPanel(all, name, title, purpose, fields) {
   /** @type {Output} */
   const output = all[name];
   const editing = editor(name, output);
+  const { locked } = status();
   const isOn = output.settings !== null;
   /** @param {string} method @param {Values} [settings] */
   const send = async (method, settings) => {
@@ -109,7 +110,9 @@ function outputPanel(all, name, title, purpose, fields) {
       output.state === "ready" ? `on · ${output.sent} sent` : output.state,
     ),
     h("p.muted", null, purpose),
-    output.detail && note(output.state === "error" ? "error" : "info", sentence(output.detail)),
+    output.detail &&
+      (isOn || name !== "keys") &&
+      note(output.state === "error" ? "error" : "info", sentence(output.detail)),
     output.dropped > 0 &&
       note("warning", `${counted(output.dropped, "message")} could not be delivered.`),
     name === "keys" && !all.keys_allowed
@@ -121,9 +124,9 @@ function outputPanel(all, name, title, purpose, fields) {
         )
       : form(
           () => send("PUT", editing.values),
-          { key: "form", "aria-label": title },
+          { key: "form", class: "stack", "aria-label": title },
           group(
-            false,
+            locked,
             fields(editing),
             isSimulated &&
               !all.simulated_forced &&
@@ -134,18 +137,18 @@ function outputPanel(all, name, title, purpose, fields) {
                   ? `${counted(output.withheld, "gesture")} held back so far.`
                   : "Otherwise only real sensors count.",
               ),
-            h(
-              "div.row",
-              { key: "actions" },
-              button(isOn ? "Save" : "Turn on", null, {
-                class: "primary",
-                disabled: isOn && !unsaved[name],
-              }),
-              isOn &&
-                name !== "keys" &&
-                button("Test", () => test(name), { disabled: Boolean(unsaved[name]) }),
-              isOn && button("Turn off", () => send("DELETE"), { class: "quiet" }),
-            ),
+          ),
+          h(
+            "div.row",
+            null,
+            button(isOn ? "Save" : "Turn on", null, {
+              class: "primary",
+              disabled: locked || (isOn && !unsaved[name]),
+            }),
+            isOn &&
+              name !== "keys" &&
+              button("Test", () => test(name), { disabled: Boolean(unsaved[name]) }),
+            isOn && button("Turn off", () => send("DELETE"), { class: "quiet", disabled: locked }),
           ),
         ),
   );

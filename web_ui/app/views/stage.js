@@ -10,21 +10,28 @@ import { icon } from "../ui/icons.js";
 import { sentence } from "../ui/words.js";
 
 /** @import { Children } from "../dom.js" */
+/** @import { GestureEvent } from "../types.js" */
 
 export const isLive = () => connection.state === "open" && currentSensor()?.state === "live";
 
-/** @param {Children[]} overlays Shown while frames are coming. */
-export function stage(...overlays) {
+/** @param {Children} overlays Shown while frames are coming.
+ * @param {GestureEvent} [fired] Its path is traced. */
+export function stage(overlays, fired) {
   if (!isLive()) return h("div.stage.screen", null, whyNotLive());
   const hint = currentHint();
   const key = currentSensor()?.name;
   return h(
     "div.stage.screen",
     null,
-    h("live-mirror", { key, role: "img", "aria-label": "The people in view, as in a mirror" }),
+    h("live-mirror", {
+      key,
+      role: "img",
+      "aria-label": "The people in view, as in a mirror",
+      ".fired": fired,
+    }),
     h("live-side", { key, role: "img", "aria-label": "The same people from the side" }),
     hint ? h("p.hint", null, icon("info"), hint) : null,
-    ...overlays,
+    overlays,
   );
 }
 

@@ -9,6 +9,8 @@ from __future__ import annotations
 import struct
 import zlib
 from collections.abc import Mapping
+from functools import lru_cache
+from itertools import chain
 from typing import Annotated, Any, NamedTuple, NotRequired
 
 import numpy as np
@@ -117,26 +119,40 @@ def decode_depth(message: bytes) -> DepthMessage:
 
 
 def _skeletons(people: list[BodyMessage]) -> np.ndarray:
-    rows: list[int] = []
-    values: list[float | None] = []
-    for number, person in enumerate(people):
-        try:
-            rows += [number * len(JOINTS) + row for row in joint_indices(person["joints"])]
-        except ValueError as unknown:
-            raise ValueError(f"bodies.{number}.joints: {unknown}") from None
-        for name, joint in person["joints"].items():
-            values += joint
-            if len(joint) == 3:
-                values.append(1.0)
-            elif len(joint) != 4:
-                raise ValueError(
-                    f"bodies.{number}.joints.{name}: give [x, y, z] or [x, y, z, confidence]"
-                )
+    joints = [joint for person in people for joint in person["joints"].values()]
+    if set(map(len, joints)) != {4}:
+        joints = _with_confidence(people)
+    rows = _rows(tuple(tuple(person["joints"]) for person in people))
+    values = np.fromiter(chain.from_iterable(joints), np.float64, 4 * len(joints))
     skeletons = np.zeros((len(people), len(JOINTS), 4), np.float32)
     with np.errstate(over="ignore"):
-        skeletons.reshape(-1, 4)[rows] = np.array(values, np.float64).reshape(-1, 4)
+        skeletons.reshape(-1, 4)[rows] = values.reshape(-1, 4)
     try:
         sanitise(skeletons)
     except ValueError as fault:
         raise ValueError(f"bodies.joints: {fault}") from None
     return skeletons
+
+
+def _with_confidence(people: list[BodyMessage]) -> list[list[float | None]]:
+    joints = []
+    for number, person in enumerate(people):
+        for name, joint in person["joints"].items():
+            if len(joint) not in (3, 4):
+                raise ValueError(
+                    f"bodies.{number}.joints.{name}: give [x, y, z] or [x, y, z, confidence]"
+                )
+            joints.append([*joint, 1.0][:4])
+    return joints
+
+
+@lru_cache(maxsize=256)
+def _rows(names: tuple[tuple[str, ...], ...]) -> np.ndarray:
+    """Where each body's joints go. A sender names the same ones in every frame."""
+    rows = []
+    for number, own in enumerate(names):
+        try:
+            rows += [number * len(JOINTS) + row for row in joint_indices(own)]
+        except ValueError as unknown:
+            raise ValueError(f"bodies.{number}.joints: {unknown}") from None
+    return np.array(rows, np.intp)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import base64
+import hashlib
 import hmac
 import ipaddress
 import logging
@@ -15,9 +17,18 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 log = logging.getLogger(__name__)
 
-_LOGIN_PAGE = """<!doctype html>
+# Without the token no other file is served, so the page carries its own style.
+_LOGIN_STYLE = """:root{color-scheme:light dark;font:17px/1.5 system-ui,sans-serif}
+main{max-width:26rem;margin:20vh auto;padding:1rem}h1{font-size:1.5rem}
+input,button{display:block;box-sizing:border-box;width:100%;margin:.4rem 0 1rem;padding:.6rem;
+font:inherit;border:1px solid #8892a4;border-radius:10px}button{background:#0b7268;color:#fff}"""
+_LOGIN_STYLE_HASH = base64.b64encode(hashlib.sha256(_LOGIN_STYLE.encode()).digest()).decode()
+_LOGIN_POLICY = (
+    f"default-src 'self'; frame-ancestors 'none'; style-src 'sha256-{_LOGIN_STYLE_HASH}'"
+)
+_LOGIN_PAGE = f"""<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>gesture-server</title>
-<meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
+<meta name="viewport" content="width=device-width"><style>{_LOGIN_STYLE}</style>
 <main><h1>This server needs its token</h1>
 <p>Open the link that it printed when it started, or paste the token here.</p>
 <form action="/"><label>Token <input name="token" type="password" required autofocus></label>
@@ -90,7 +101,9 @@ class Gate:
             return None
         challenge = {"WWW-Authenticate": "Bearer"}
         if path == "/":
-            return HTMLResponse(_LOGIN_PAGE, 401, challenge)
+            return HTMLResponse(
+                _LOGIN_PAGE, 401, challenge | {"Content-Security-Policy": _LOGIN_POLICY}
+            )
         detail = "this server needs its token: send `Authorization: Bearer TOKEN` or `?token=TOKEN`"
         return JSONResponse({"detail": detail}, 401, challenge)
 

@@ -144,7 +144,7 @@ def test_a_client_that_falls_behind_is_told_and_slows_no_other(server):
     narrow = socket.socket()
     narrow.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 2**17)
     narrow.connect(("127.0.0.1", server.port))
-    with server.socket("/ws/events", sock=narrow, max_queue=1) as stalled:
+    with server.socket("/ws/events", sock=narrow, max_queue=1, close_timeout=0) as stalled:
         assert len(server.play(comings_and_goings(total))) == total
         seq, received, lost = receive(stalled, "hello")["seq"], 0, 0
         while received + lost < total:

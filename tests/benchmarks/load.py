@@ -118,9 +118,11 @@ async def run(server, seconds):
 
 
 def main(seconds=30):
-    with tempfile.TemporaryDirectory() as folder:
-        with serving(db=library_of(TEMPLATES, folder)) as server:
-            asyncio.run(run(server, seconds))
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        serving(db=library_of(TEMPLATES, folder)) as server,
+    ):
+        asyncio.run(run(server, seconds))
 
 
 if __name__ == "__main__":

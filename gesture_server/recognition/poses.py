@@ -105,10 +105,16 @@ class PoseMatcher:
         return PoseMatcher(self.mask, dict(sorted(taught.items())), gestures, sensitivity)
 
     def negative_in(self, clip: Clip) -> Stretch | None:
-        stretch = postures.held_stretch(clip.times, postures.postures_of(clip, self.mask), None)
-        # Half a second is allowed for a lead-in, such as that of a labelled event.
-        held = stretch and stretch.end - stretch.start >= 0.5 * max(clip.seconds - 0.5, 0)
-        return stretch if held else None
+        """The posture that a negative holds. One that it only passes through must spare poses."""
+        series = postures.postures_of(clip, self.mask)
+        least_seconds = min(0.7 * clip.seconds, 1.0)
+        # What fired by mistake may be too slight for a part to stand out, or one arm's work alone.
+        for parts in (None, ("arm_left",), ("arm_right",), ("torso",)):
+            # A pose stays that near to its first frame, so any two frames are twice as far apart.
+            found = postures.held_stretch(clip.times, series, parts, 2 * postures.STILL_DEGREES)
+            if found and _is_marked(found) and found.end - found.start >= least_seconds:
+                return found
+        return None
 
     def ratios(self, posture: np.ndarray) -> list[float]:
         """The distance to each template, as a share of its threshold."""
@@ -185,7 +191,7 @@ class PoseMatcher:
     def _pose_in(self, clip: Clip, parts: tuple[BodyPart, ...] | None) -> Stretch:
         series = postures.postures_of(clip, self.mask)
         stretch = postures.held_stretch(clip.times, series, parts)
-        if stretch and effort(stretch.posture)[stretch.bones].max() >= _LEAST_EFFORT_DEGREES:
+        if stretch and _is_marked(stretch):
             return stretch
         seen = visible(series).mean(axis=0) >= 0.5
         hidden = postures.parts_of(postures.bones_of(parts or ("arm_left", "arm_right")) & ~seen)
@@ -240,6 +246,10 @@ class PoseMatcher:
                 if to_negative <= to_template:
                     return False
         return True
+
+
+def _is_marked(stretch: Stretch) -> bool:
+    return bool(effort(stretch.posture)[stretch.bones].max() >= _LEAST_EFFORT_DEGREES)
 
 
 def _lookalikes(template: Template, others: Sequence[Template]) -> list[str]:

@@ -100,7 +100,10 @@ def postures_of(clip: Clip, mask: float) -> np.ndarray:
 
 
 def held_stretch(
-    times: np.ndarray, postures: np.ndarray, parts: tuple[BodyPart, ...] | None
+    times: np.ndarray,
+    postures: np.ndarray,
+    parts: tuple[BodyPart, ...] | None,
+    tolerance: float = STILL_DEGREES,
 ) -> Stretch | None:
     """The most marked posture that is held, between any idle ends. None if all is standing."""
     best, best_merit = None, 0.0
@@ -110,7 +113,7 @@ def held_stretch(
         if not bones.any():
             continue
         drift = degrees(postures, posture) * visible(postures)
-        moved = np.flatnonzero(drift[:, bones].max(axis=1) > STILL_DEGREES)
+        moved = np.flatnonzero(drift[:, bones].max(axis=1) > tolerance)
         first = moved[moved < index].max(initial=-1) + 1
         last = moved[moved > index].min(initial=len(times)) - 1
         seconds = times[last] - times[first]

@@ -86,6 +86,20 @@ def test_held_outputs_are_released_when_tracking_ends(server, receiver, broker, 
     until(lambda: "ON OFF" in " ".join(listener.on(f"{BASE}/pose/t_pose")))
 
 
+def test_a_wrong_pose_is_corrected_by_its_label(server):
+    server.teach("hand_up", perform("right_hand_up"), kind="pose")
+
+    def starts(pose):
+        events = server.play(real(Scene(3).hold(pose).rest(1)))
+        return [event for event in events if event["type"] == "pose_start"]
+
+    (wrong,) = starts("hands_up")
+    server.api.put(f"/api/events/{wrong['id']}/label", json={"gesture": None}).raise_for_status()
+    assert (len(starts("hands_up")), len(starts("right_hand_up"))) == (0, 1)
+    server.api.delete(f"/api/events/{wrong['id']}/label").raise_for_status()
+    server.api.delete("/api/gestures/hand_up").raise_for_status()
+
+
 def test_the_password_stays_in_and_goes_to_no_other_broker(server, broker):
     broker.start_with_login("me", "sesame")
     login = {"host": "127.0.0.1", "port": broker.port, "username": "me"}

@@ -172,6 +172,13 @@ def test_not_a_gesture_stops_that_posture_spares_the_pose_and_can_be_undone():
     assert started(corrected.changed(remove=[9]), wrong) == ["right_hand_up"]
 
 
+def test_a_movement_that_passes_through_a_pose_does_not_silence_it():
+    scene = holding("right_hand_up")
+    arrival = scene.spans[0].start
+    going_up = Example(9, None, scene.clip().between(arrival - 0.6, arrival + 0.15))
+    assert started(library("right_hand_up").changed([going_up]), scene) == ["right_hand_up"]
+
+
 def test_classify_answers_with_poses_and_motions():
     snapshot = library("wave", "t_pose", "hands_up")
     for name in ("wave", "t_pose", "hands_up"):

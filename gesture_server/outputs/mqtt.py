@@ -36,6 +36,7 @@ class MqttOutput(Output[MqttSettings]):
     def __init__(self, settings: MqttSettings) -> None:
         super().__init__(settings)
         self._base = discovery.base_topic(settings)
+        self._availability = f"{self._base}/status"
         self._where = f"the broker at {settings.host}:{settings.port}"
         self._levels = Levels()
         # The config that the broker holds under each of this server's discovery topics.
@@ -64,7 +65,7 @@ class MqttOutput(Output[MqttSettings]):
         if chosen.username:
             password = chosen.password.get_secret_value() if chosen.password else None
             client.username_pw_set(chosen.username, password)
-        client.will_set(f"{self._base}/status", "offline", qos=1, retain=True)
+        client.will_set(self._availability, "offline", qos=1, retain=True)
         client.reconnect_delay_set(1, _MAX_RECONNECT_S)
         client.max_queued_messages_set(16)
         client.on_socket_open = _forbid_late_delivery
@@ -82,7 +83,7 @@ class MqttOutput(Output[MqttSettings]):
             for topic in self._retained if self._retiring else ():
                 self._publish(topic, "", retain=True)
             status = "" if self._retiring else "offline"
-            farewell = self._publish(f"{self._base}/status", status, qos=1, retain=True)
+            farewell = self._publish(self._availability, status, qos=1, retain=True)
             farewell.wait_for_publish(_FAREWELL_S)
         self._client.disconnect()
         self._released.set()  # paho's thread may be deep in an attempt to connect.
@@ -124,13 +125,17 @@ class MqttOutput(Output[MqttSettings]):
                 self._publish_state(switch)
 
     def _greet(self) -> None:
+        self._client.subscribe(self._availability)
         if self.settings.home_assistant:
             self._client.subscribe(f"{self.settings.discovery_prefix}/status")
             self._client.subscribe(discovery.config_topic(self.settings, "+", "+"))
         self._rediscover()
+        self._appear()
+
+    def _appear(self) -> None:
         # States go first, so that a pose that ended during an outage never shows as held.
         self._publish_states()
-        self._publish(f"{self._base}/status", "online", retain=True)
+        self._publish(self._availability, "online", retain=True)
         self._report("ready")
 
     def _rediscover(self) -> None:
@@ -175,7 +180,11 @@ class MqttOutput(Output[MqttSettings]):
             self._report("error", f"the connection to {self._where} was lost")
 
     def _on_message(self, _: Client, __: Any, message: MQTTMessage) -> None:
-        if message.topic.endswith("/config"):
+        if message.topic == self._availability:
+            # The last will of an earlier connection can come after this one has said hello.
+            if message.payload != b"online" and not message.retain:
+                self.later(0, "appear", self._appear)
+        elif message.topic.endswith("/config"):
             if message.retain:
                 self.later(0, message.topic, partial(self._found, message.topic))
         elif message.payload == b"online":

@@ -64,6 +64,14 @@ def test_nothing_is_queued_through_an_outage_and_states_are_right_after_it(outpu
     assert set(listener.on(f"{BASE}/pose/t_pose")) == {"OFF"}
 
 
+def test_a_late_last_will_is_put_right(outputs, broker):
+    listener = broker.start().subscriber()
+    aim(outputs, broker)
+    outputs.test("mqtt")
+    listener.client.publish(f"{BASE}/status", "offline", retain=True)
+    until(lambda: listener.on(f"{BASE}/status") == ["online", "offline", "online"])
+
+
 def test_a_broker_that_starts_later_is_found(outputs, broker):
     assert "refused" in aim(outputs, broker, "error").detail
     broker.start()

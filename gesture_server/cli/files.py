@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from gesture_server.cli import options, reading
-from gesture_server.cli.printing import remark
+from gesture_server.cli.printing import plain, print_json, remark
 
 if TYPE_CHECKING:
     from sensor_drivers import Clip, Frame
@@ -34,7 +33,10 @@ def register(commands: argparse._SubParsersAction) -> None:
 
 def inspect(args: argparse.Namespace) -> None:
     summary = _summary(reading.recording(args.file, args))
-    print(json.dumps(summary) if args.json else "\n".join(_described(summary)))
+    if args.json:
+        print_json(summary)
+    else:
+        print("\n".join(map(plain, _described(summary))))
 
 
 def convert(args: argparse.Namespace) -> None:
@@ -139,7 +141,7 @@ def _described(summary: dict[str, Any]) -> Iterable[str]:
         x, y, z = person["centre"]
         busiest, missing = person["moves_most"], person["missing"]
         yield (
-            f"  person {_shown(person['id'])}: {person['frames']} frames from "
+            f"  person {person['id']}: {person['frames']} frames from "
             f"{person['start']:.2f} to {person['end']:.2f} s{', with depth' * person['depth']}"
         )
         which = f", no {', '.join(missing)}" if missing else ""
@@ -148,12 +150,7 @@ def _described(summary: dict[str, Any]) -> Iterable[str]:
         yield f"    at x {x:.2f}, y {y:.2f}, z {z:.2f} m"
         yield f"    {busiest['joint']} moves most, over {busiest['metres']:.2f} m"
     for span in summary["spans"]:
-        gesture = "not a gesture" if span["gesture"] is None else _shown(span["gesture"])
+        gesture = "not a gesture" if span["gesture"] is None else span["gesture"]
         yield f"  labelled {span['start']:.2f} to {span['end']:.2f} s: {gesture}"
     for note in summary["notes"]:
         yield f"  note: {note}"
-
-
-def _shown(text: str) -> str:
-    """A file's text must not send control codes to the terminal."""
-    return text if text.isprintable() else ascii(text)

@@ -26,8 +26,9 @@ _OTHER_KINDS = {
     **dict.fromkeys((".mp4", ".mov", ".avi", ".mkv"), "play a video with --sensor video:PATH"),
     **dict.fromkeys((".fbx", ".c3d"), "export it as BVH first"),
 }
-_FRAME_MESSAGE = re.compile(
-    r'^{\s*"time"\s*:[^,]*,\s*"bodies"|"joints"\s*:\s*{\s*"[a-z_]+"\s*:\s*\['
+# Our header, or a frame as the WebSocket takes it.
+_OUR_LINE = re.compile(
+    rf'"{FORMAT}"|^{{\s*"time"\s*:[^,]*,\s*"bodies"|"joints"\s*:\s*{{\s*"[a-z_]+"\s*:\s*\['
 )
 _FOUR_NUMBERS = re.compile(r"(?:(?:[-+]?[\d.][-+\d.,e]*|nan)(?:\s+|$)){4}", re.IGNORECASE)
 
@@ -101,8 +102,10 @@ def _reader(path: Path) -> Callable[[Request], Recording]:
         raise ValueError(advice)
     with path.open(encoding="utf-8-sig") as file:
         opening = file.read(4096).lstrip()
+    if not opening:
+        raise ValueError("the file is empty")
     first = opening.partition("\n")[0]
-    if FORMAT in first or (first[:1] == "{" and _FRAME_MESSAGE.search(first)):
+    if first[0] == "{" and _OUR_LINE.search(first):
         return own.read
     if re.match(r'[\[{]\s*[\[\]{}"]', opening) or path.suffix.lower() == ".json":
         from sensor_drivers.formats import json_bodies

@@ -157,6 +157,8 @@ class Grid:
 
     def _one_row(self, row: str, line: int) -> tuple[list[float], list[str]]:
         cells = split(row, self.separator)
+        if row.count('"') % 2 and not any('"' in cell for cell in cells):
+            raise ValueError(f"line {line} ends inside a quoted cell")
         first, last = min([*self.numbers, *self.points]), max([*self.numbers, *self._texts])
         # A recorder may write just the time when it sees nobody.
         if first and not any(cells[first:]):

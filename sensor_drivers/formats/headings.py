@@ -116,7 +116,8 @@ def understood(names: Sequence[str]) -> Layout:
     for part, fields in found.items():
         if axes := [axis for axis in "xyz" if axis in fields]:
             if len(axes) < 3:
-                layout.incomplete.append(names[fields[axes[0]][0]])
+                if not part.joint.isdecimal():
+                    layout.incomplete.append(names[fields[axes[0]][0]])
             elif len(fields["x"]) > 1 and part.joint != EACH:
                 layout.incomplete.append(f"a second {names[fields['x'][1]]}")
             else:

@@ -24,6 +24,7 @@ from sensor_drivers.formats.contents import Recording, Request, Sightings, from_
 from sensor_drivers.formats.headings import Layout, Part
 from sensor_drivers.formats.joint_names import ORDERS, Order, arranged
 from sensor_drivers.formats.table_layout import Table
+from sensor_drivers.frames import MAX_BODIES
 from sensor_drivers.skeleton import sanitise
 
 
@@ -55,10 +56,10 @@ def read(request: Request) -> Recording:
     names = [people.values[code] or "1" for code in people.codes[rows].tolist()]
     ids = [person or name for name in names for person in beside]
 
-    if table.names == tidy.HEADER and not (request.units or request.axes):
+    if tidy.is_header(table.names) and not (request.units or request.axes):
         sanitise(skeletons)
     else:
-        if grid.width != len(table.names):
+        if table.has_unnamed_values:
             _check_not_shifted(skeletons, grid)
         space.settle(request, skeletons, units=layout.units, usual_axes=layout.usual_axes)
     if len(set(ids)) == 1:
@@ -83,11 +84,9 @@ def _people(table: Table, words: Mapping[int, Words], rows: int) -> Words:
     column = table.layout.person
     if column is not None and column in words:
         names, codes = words[column]
-        if table.names == tidy.HEADER:
-            return Words(list(map(tidy.body_id, names)), codes)
         # A column named `id` may only number the rows.
-        if len(names) < rows or rows == 1:
-            return words[column]
+        if len(names) < rows or rows <= MAX_BODIES:
+            return Words(list(map(tidy.body_id, names)), codes)
     return Words(["1"], np.zeros(rows, int))
 
 
@@ -214,10 +213,12 @@ def _hands(layout: Layout, words: Mapping[int, Words], person: str, rows: np.nda
 
 def _check_not_shifted(skeletons: np.ndarray, grid: Grid) -> None:
     """Values that the header does not name must come last, or every column is misread."""
-    if anatomy.misfit(anatomy.sampled(skeletons)) > anatomy.WORST_MISFIT:
+    sample = anatomy.sampled(skeletons)
+    upright = abs(anatomy.median(anatomy.upward(sample)[:, 1]))
+    if anatomy.misfit(sample) > anatomy.WORST_MISFIT or upright < 0.4:
         raise ValueError(
             f"its rows have {grid.width} values under {len(grid.names)} headings, and form no "
-            "body when the two are matched from the left; give every column a heading"
+            "upright body when the two are matched from the left; give every column a heading"
         )
 
 

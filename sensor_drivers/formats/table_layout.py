@@ -23,58 +23,64 @@ class Table(NamedTuple):
     layout: Layout
     start: int  # the index of the first line after the header
     note: str = ""
+    has_unnamed_values: bool = False
 
 
 def find(lines: Sequence[str]) -> Table:
     """ValueError says what is missing."""
     opening = list(islice(((i, line) for i, line in enumerate(lines) if line.strip()), 200))
-    if not opening:
-        raise ValueError("the file is empty")
     limits.check(max(len(line) for _, line in opening), _LONGEST_LINE, "characters in a line")
-    incomplete: list[str] = []
+    doubtful: Table | None = None
     cells_left = 10 * limits.MAX_COLUMNS
     for at, (index, line) in enumerate(opening[:_HEADER_WITHIN_LINES]):
-        if cells_left < 0:
+        rows = {separator: cells.split(line, separator) for separator in SEPARATORS}
+        widest = max(map(len, rows.values()))
+        limits.check(widest, 4 * limits.MAX_COLUMNS, "values in a line")
+        numeric = [separator for separator, row in rows.items() if _mostly_numbers(row)]
+        if numeric and not doubtful:
+            limits.check(len(rows[numeric[0]]), limits.MAX_COLUMNS, "columns")
+            return _without_header(lines, index, numeric[0])
+        if numeric or (cells_left := cells_left - widest) < 0:
             break
-        tables = []
-        for separator in SEPARATORS:
-            names = cells.split(line, separator)
-            if len(names) > limits.MAX_COLUMNS:
-                limits.check(0 if separator is None else len(names), limits.MAX_COLUMNS, "columns")
-                continue
-            if _mostly_numbers(names):
-                return _without_header(lines, index, separator)
-            start, cells_left = index + 1, cells_left - len(names)
-            for below_index, below in opening[at + 1 : at + 2]:
-                if joined := _two_rows_joined(names, cells.split(below, separator)):
-                    names, start = joined, below_index + 1
-            layout = headings.understood(names)
-            incomplete = incomplete or layout.incomplete
-            tables.append(Table(separator, names, layout, start))
-        best = max(tables, key=lambda table: (len(table.layout.xyz), len(table.layout.points)))
-        # A title may mention a joint, but it has no numbers below it.
-        if best.layout.xyz or (best.layout.points and _has_points(best, opening[at + 1 : at + 9])):
-            incomplete = best.layout.incomplete
-            if not incomplete:
-                return best
-            break
-    if incomplete:
-        raise ValueError(
-            f"it has {incomplete[0][:60]!r}, but each joint needs one column each for x, y and z"
+        tables = (_headed(row, index, opening[at + 1 :], sep) for sep, row in rows.items())
+        best = max(
+            tables, key=lambda table: (len(table.layout.parts), len(table.layout.incomplete))
         )
+        if best.layout.xyz or len(best.layout.points) >= 8:
+            return _complete(best)
+        # A line that names only a few joints may be a title, so the header may yet follow.
+        if best.layout.incomplete or _has_points(best, opening[at + 1 : at + 9]):
+            doubtful = best
+    if doubtful:
+        return _complete(doubtful)
     raise ValueError(
         "no header names any joint: a table needs columns such as HandRight_x, HandRight_y and "
         f"HandRight_z, or joint, x, y and z. It starts with {opening[0][1][:60]!r}"
     )
 
 
+def _headed(
+    names: list[str], index: int, below: Sequence[tuple[int, str]], separator: str | None
+) -> Table:
+    if below and (joined := _two_rows_joined(names, cells.split(below[0][1], separator))):
+        names, index = joined, below[0][0]
+    return Table(separator, names, headings.understood(names), index + 1)
+
+
+def _complete(table: Table) -> Table:
+    limits.check(len(table.names), limits.MAX_COLUMNS, "columns")
+    if table.layout.incomplete:
+        name = table.layout.incomplete[0][:60]
+        raise ValueError(f"it has {name!r}, but each joint needs one column each for x, y and z")
+    return table
+
+
 def _has_points(table: Table, below: Sequence[tuple[int, str]]) -> bool:
-    if len(table.layout.points) >= 8:
-        return True
+    if not table.layout.points or table.separator is None:
+        return False
     column = min(table.layout.points.values())
     rows = (cells.split(line, table.separator)[column : column + 1] for _, line in below)
-    alone = table.separator is None
-    return not alone and any(sum(map(str.isdigit, "".join(row))) >= 3 for row in rows)
+    return any(sum(map(str.isdigit, "".join(row))) >= 3 for row in rows)
 
 
 def _two_rows_joined(above: list[str], below: list[str]) -> list[str] | None:

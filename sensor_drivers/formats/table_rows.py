@@ -34,6 +34,13 @@ def read(request: Request, table: Table, lines: list[str]) -> tuple[Table, Grid,
     limits.check(width, limits.MAX_COLUMNS, "columns")
     sample = [row for row in sample if len(row) == width]
     table = _with_points_spread(table, sample)
+    surplus = max(sum(bool(cell.strip()) for cell in row[len(table.names) :]) for row in sample)
+    if surplus > 3:
+        raise ValueError(
+            f"its rows have {width} values under {len(table.names)} headings; if the numbers "
+            "have decimal commas, the cells need another separator, such as semicolons"
+        )
+    table = table._replace(has_unnamed_values=surplus > 0)
     grid = _grid(table, sample, width)
     unended = cells.split(lines[-1], table.separator) if kept[-1] == len(lines) - 1 else None
     if unended and len(unended) < min(width, len(table.names)):
@@ -67,13 +74,6 @@ def _with_points_spread(table: Table, sample: list[list[str]]) -> Table:
 
 def _grid(table: Table, sample: list[list[str]], width: int) -> Grid:
     layout = table.layout
-    surplus = max(sum(bool(cell.strip()) for cell in row[len(table.names) :]) for row in sample)
-    if surplus > 3:
-        raise ValueError(
-            f"its rows have {width} values under {len(table.names)} headings; if the numbers "
-            "have decimal commas, the cells need another separator, such as semicolons"
-        )
-
     if width <= max(layout.columns):
         raise ValueError(f"its rows have {width} values under {len(table.names)} headings")
 

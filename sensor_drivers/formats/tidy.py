@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote
 
 import numpy as np
 
+from sensor_drivers.formats.joint_names import squashed
 from sensor_drivers.frames import Frame
 from sensor_drivers.skeleton import JOINTS
 
@@ -33,8 +34,13 @@ def write(frames: Iterable[Frame], file: TextIO) -> None:
             rows.writerow([number, frame.time, _inert(body.id), *values, *hands])
 
 
+def is_header(names: Iterable[str]) -> bool:
+    """Whether a table is ours, and so leaves no doubt about units and axes."""
+    return set(map(squashed, names)) >= set(map(squashed, HEADER))
+
+
 def body_id(cell: str) -> str:
-    return unquote(cell.removeprefix("'"))
+    return unquote(cell[1:]) if cell.startswith("'") else cell
 
 
 def _inert(name: str) -> str:

@@ -46,7 +46,7 @@ def lines(
 
 def histogram(values: Sequence[float], name: str, x_label: str) -> Element:
     counts, edges = np.histogram(values, bins=min(20, max(5, len(values) // 3)))
-    plot = _Plot(edges[0], edges[-1], counts.max(), x_label)
+    plot = _Plot(edges[0], edges[-1], int(counts.max()), x_label)
     for count, low, high in zip(counts.tolist(), edges[:-1], edges[1:], strict=True):
         width, top = round(max(plot.x(high) - plot.x(low) - 2, 1), 1), plot.y(count)
         hint = tag("title", f"{count} from {low:.2f} to {high:.2f}")
@@ -81,7 +81,8 @@ class _Plot:
 
 def _ticks(low: float, high: float) -> list[float]:
     high = high if high > low else low + 1
-    least = (high - low) / 5.5
+    counts = isinstance(high - low, int)
+    least = max((high - low) / 5.5, 1 if counts else 0)
     power = 10 ** math.floor(math.log10(least))
     step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
     return [n * step for n in range(math.floor(low / step), math.ceil(high / step - 1e-9) + 1)]

@@ -32,7 +32,7 @@ def evaluate(
     teachers = _teachers(corpus, teachers)
     chosen = set(protocols or _usual(corpus, streams)) - set(lacking)
 
-    sensitivity, notes = corpus.knowledge.snapshot.sensitivity, _notes(corpus)
+    sensitivity, notes = corpus.knowledge.snapshot.sensitivity, _notes(corpus, streams)
     sizes = (len(corpus.samples), len(corpus.gestures), len(corpus.people))
     result = Evaluation(corpus.title, corpus.method, *sizes, sensitivity, notes)
     if "person-out" in chosen:
@@ -96,11 +96,15 @@ def _teachers(corpus: Corpus, asked: Sequence[str]) -> Sequence[str]:
     return odd if 0 < len(odd) < len(people) else people[::2]
 
 
-def _notes(corpus: Corpus) -> list[str]:
+def _notes(corpus: Corpus, streams: Sequence[live.Stream]) -> list[str]:
     notes = []
     if lone := [name for name, pool in by_gesture(corpus.samples).items() if len(pool) == 1]:
-        listed = ", ".join(lone[:10]) + (f" and {len(lone) - 10} more" if len(lone) > 10 else "")
-        notes.append(f"a gesture with one example cannot be tested; add another to {listed}")
+        notes.append(f"a gesture with one example cannot be tested; add one to {_listed(lone)}")
+    labels = {span.gesture for stream in streams for span in stream.spans if span.gesture}
+    if untaught := sorted(labels - set(corpus.gestures)):
+        notes.append(
+            f"labelled in a stream but not taught, so meant to fire nothing: {_listed(untaught)}"
+        )
     if len(corpus.tested) < len(corpus.samples):
         notes.append(f"{len(corpus.tested)} of the clips, chosen at random, are tested")
     notes += corpus.notes[:_NOTES_KEPT]
@@ -109,10 +113,14 @@ def _notes(corpus: Corpus) -> list[str]:
     return notes
 
 
+def _listed(names: Sequence[str], most: int = 10) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
+
+
 def _headlines(result: Evaluation) -> Iterator[Headline]:
     for score in result.scores[:1]:
         if score.accuracy is not None and score.named is not None:
-            yield Headline("Nearest gesture right", score.accuracy, "%", score.title)
+            yield Headline("Nearest right", score.accuracy, "%", score.title)
             detail = f"{score.rejected:.1f} % rejected, {score.misnamed:.1f} % misnamed"
             yield Headline("Named right", score.named, "%", detail)
     if result.learning:

@@ -19,6 +19,7 @@ def test_a_folder_and_a_stream(capsys, folder, session):
     assert protocols == ["person-out", "cross-subject", "one-example"]
     assert "clap/p01_misfiled.jsonl" in [clip["name"] for clip in result["scores"][0]["worst"]]
     assert any(note.startswith("left out kick/README.txt") for note in result["notes"])
+    assert any(note.endswith("fire nothing: squat") for note in result["notes"])
     assert result["streams"]["hits"] + result["streams"]["misses"] == 3
     assert [point["sensitivity"] for point in result["sensitivity"]][::4] == [0.1, 0.5, 0.9]
 

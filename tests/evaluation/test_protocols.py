@@ -55,7 +55,7 @@ def test_negatives_and_lone_examples_count_as_untaught():
     result = evaluate(corpus, ["clip-out"])
     (score,) = result.scores
     assert (score.tested, score.untaught, score.untaught_named) == (3, 2, 50)
-    assert "add another to hello" in result.notes[0]
+    assert "add one to hello" in result.notes[0]
 
 
 def test_only_mistakes_are_taught_and_they_help():

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 
@@ -19,6 +20,19 @@ def test_the_2016_papers_table_is_reproduced_exactly(capsys):
     assert any("depth files" in note for note in printed["notes"])
 
 
+def test_depth_settles_what_the_skeleton_confuses(capsys, tmp_path):
+    for kind in ("skeleton", "depth"):
+        (tmp_path / kind).mkdir()
+        for path in needs.data(f"msr_action3d/{kind}").glob("a0[3-7]_s0[1256]_e01*"):
+            shutil.copy(path, tmp_path / kind)
+    scores = []
+    for more in ([], ["--depth"]):
+        options = ["--json", "--method", "trajectory", "--protocol", "person-out", *more]
+        assert main(["evaluate", str(tmp_path), *options]) == 0
+        scores.append(json.loads(capsys.readouterr().out)["scores"][0]["accuracy"])
+    assert scores[0] < scores[1]
+
+
 def machete_examples(path):
     """The first two takes of each of one person's gestures."""
     with np.load(path) as arrays:
@@ -34,12 +48,13 @@ def test_walking_fires_none_of_the_machete_gestures():
     walks = {path.name: read_clip(path) for path in needs.data("cmu/walking").glob("*.bvh")}
     people, fired = sorted(needs.data("machete").glob("*.npz")), []
     assert (len(walks), len(people)) == (9, 10)
-    everyone = Recognizer()
-    for person in [*people, None]:
-        recognizer = Recognizer() if person else everyone
-        for example in machete_examples(person) if person else ():
-            recognizer.teach(*example)
-            everyone.teach(*example)
+    libraries = {"everyone": Recognizer()}
+    for person in people:
+        libraries[person.stem] = Recognizer()
+        for example in machete_examples(person):
+            libraries[person.stem].teach(*example)
+            libraries["everyone"].teach(*example)
+    for teacher, recognizer in libraries.items():
         for name, walk in walks.items():
-            fired += [(person and person.stem, name, e.gesture) for e in recognizer.spot(walk)]
+            fired += [(teacher, name, event.gesture) for event in recognizer.spot(walk)]
     assert fired == []

@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Request
+from fastapi import APIRouter, Depends, HTTPException, Request
 from fastapi.responses import HTMLResponse
 
 from gesture_server.api.dependencies import TheLibrary, TheService
@@ -81,7 +81,10 @@ async def run_evaluation(runner: TheRunner, service: TheService) -> Evaluation:
     """Test each example against the others. It answers when done; recognition carries on."""
     if runner.status.state == "running":
         raise ConflictError("an evaluation is already running")
-    return await asyncio.wrap_future(runner.start(service))
+    try:
+        return await asyncio.wrap_future(runner.start(service))
+    except asyncio.CancelledError:  # Left to uvicorn, Ctrl-C would print a traceback.
+        raise HTTPException(503, "the server stopped before the evaluation was done") from None
 
 
 @router.get("/api/evaluation")

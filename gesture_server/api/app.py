@@ -39,7 +39,10 @@ A 2xx answer to a write means that it is on disk."""
 
 
 def create_app(service: Service, access: Access) -> FastAPI:
-    problem: dict[str, Any] = {"model": Problem, "description": "Refused; nothing has changed."}
+    problem: dict[str, Any] = {
+        "description": "Refused; nothing has changed.",
+        "content": {"application/json": {"schema": Problem.model_json_schema()}},
+    }
     app = FastAPIOffline(
         title="gesture-server",
         version=version("gesture-server"),

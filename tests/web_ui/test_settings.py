@@ -12,8 +12,8 @@ def test_a_zone_is_drawn_where_the_pointer_went(server, actor, open_page):
     plan = page.get_by_role("group", name="Floor plan").bounding_box()
 
     def point_at(x, z):
-        scale = plan["width"] / 7
-        page.mouse.move(plan["x"] + (x + 3.5) * scale, plan["y"] + (z + 0.5) * scale)
+        scale = plan["width"] / 8
+        page.mouse.move(plan["x"] + (x + 4) * scale, plan["y"] + (z + 0.4) * scale)
 
     def zones():
         return server.get("/api/settings")["zones"]
@@ -33,7 +33,7 @@ def test_a_zone_is_drawn_where_the_pointer_went(server, actor, open_page):
     expect(name).to_have_value("Zone 1")
 
     page.get_by_role("link", name="Live").click()
-    expect(page.get_by_text("Nobody is in control")).to_be_visible()
+    expect(page.get_by_text("Step into a floor zone")).to_be_visible()
     page.go_back()
     button(page, "Delete Zone 1").click()
     page.get_by_role("radio", name="Whoever wakes it").check()

@@ -75,7 +75,8 @@ function update(node, child, key) {
   const before = rendered.get(node)?.props ?? {};
   rendered.set(node, { key, props: child.props });
   // Custom elements look after their own insides.
-  if (!child.tag.includes("-")) render(node, child.children);
+  if ((child.children.length || node.firstChild) && !child.tag.includes("-"))
+    render(node, child.children);
   for (const name in { ...before, ...child.props }) {
     const value = child.props[name];
     const drifted = name === ".checked" || (name === ".value" && !isBeingEdited(node));

@@ -1,6 +1,7 @@
 /** Who the chosen sensor sees now. Frames come too fast for `redraw`: canvases read them here. */
 
 import { redraw } from "./dom.js";
+import { centreOf } from "./drawing/figure.js";
 import { client, sensors } from "./server.js";
 
 /** @import { Scene } from "./types.js" */
@@ -39,3 +40,10 @@ export function currentScene() {
   const scene = latest.get(currentSensor()?.name ?? "");
   return scene && performance.now() - scene.came < STALE_MS ? scene : EMPTY;
 }
+
+/** The nearest of the people in control: the one who is advised, and who teaches. */
+export const mainBody = () =>
+  currentScene()
+    .bodies.filter((body) => body.in_control)
+    .sort((a, b) => centreOf(a.joints)[2] - centreOf(b.joints)[2])
+    .at(0);

@@ -1,32 +1,16 @@
-/** Recorded clips: fetching them, and what the player and the trimmer need to know of them. */
+/** What the player, the trimmer and the mirror need to know of a run of frames. */
 
-import { client } from "../server.js";
 import { distance, EXTREMITIES, firstTracked } from "./figure.js";
 
 /** @import { Clip, Joints } from "../types.js" */
 /** @typedef {{time: number, joints: Joints}} Frame */
 
-const MOST_KEPT = 100;
 const LEAST_REACH_METRES = 0.09;
-/** @type {Map<string, Promise<Clip>>} */
-const kept = new Map();
 /** @type {WeakMap<Clip, Frame[]>} */
 const unpacked = new WeakMap();
 
-// Another run may have another library behind the same ids.
-client.on("disconnected", () => kept.clear());
-
 /** @param {number} id */
 export const templateClip = (id) => `/api/templates/${id}/clip?max_frames=60`;
-
-/** A clip never changes, so recent ones are kept. @param {string} path */
-export function loadClip(path) {
-  const clip = kept.get(path) ?? client.request("GET", path);
-  kept.set(path, clip);
-  clip.catch(() => kept.delete(path));
-  if (kept.size > MOST_KEPT) kept.delete([...kept.keys()][0]);
-  return clip;
-}
 
 /** @param {Clip} clip */
 export function framesOf(clip) {

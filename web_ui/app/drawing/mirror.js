@@ -120,7 +120,7 @@ class LiveMirror extends LiveSurface {
       context.fill();
       drawFigure(context, body.joints, project, colours);
       if (body.in_control) this.#drawTrails(context, body, project);
-      if (bodies.length > 1 || body.zone || !body.in_control) drawName(context, body, project);
+      if (bodies.length > 1 || body.zone) drawName(context, body, project);
     }
   }
 
@@ -164,15 +164,11 @@ class LiveMirror extends LiveSurface {
 /** @param {CanvasRenderingContext2D} context @param {Body} body @param {Projection} project */
 function drawName(context, body, project) {
   const [x, y, scale] = project(centreOf(body.joints, ["head"]));
-  const words = [
-    body.slot && `Person ${body.slot}`,
-    body.zone,
-    !body.in_control && "not in control",
-  ];
-  context.font = "600 13px Inter, system-ui, sans-serif";
+  const name = body.in_control ? (body.zone ?? `Person ${body.slot}`) : "ignored";
+  context.font = `600 ${Math.max(10, Math.round(0.08 * scale))}px Inter, system-ui, sans-serif`;
   context.textAlign = "center";
   context.fillStyle = coloursOfBody(body).limb;
-  context.fillText(words.filter(Boolean).join(" · "), x, y - 0.1 * scale - 10);
+  context.fillText(name, x, y - 0.17 * scale);
 }
 
 class LiveSide extends LiveSurface {

@@ -7,7 +7,7 @@ import { coloursOfBody, LiveSurface } from "./mirror.js";
 /** @import { Scene, Zone } from "../types.js" */
 
 /** In metres. */
-const FLOOR = { left: -3.5, top: -0.5, width: 7, height: 5.7 };
+const FLOOR = { left: -4, top: -0.4, width: 8, height: 5.5 };
 const KINECT_VIEW = { halfAngle: 0.61, metres: 4.5 };
 const SNAP_METRES = 0.05;
 const SMALLEST_METRES = 0.3;

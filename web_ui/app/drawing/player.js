@@ -1,8 +1,17 @@
 /** <clip-player> loops a clip, with the path of whatever moves most. */
 
 import { h } from "../dom.js";
-import { framesOf, limbPaths, loadClip } from "./clips.js";
-import { centreOf, coloursOf, drawFigure, drawPath, drawTrail, isTracked } from "./figure.js";
+import { client } from "../server.js";
+import { framesOf, limbPaths } from "./clips.js";
+import {
+  centreOf,
+  coloursOf,
+  distance,
+  drawFigure,
+  drawPath,
+  drawTrail,
+  isTracked,
+} from "./figure.js";
 import { Surface } from "./surface.js";
 
 /** @import { Props } from "../dom.js" */
@@ -11,6 +20,8 @@ import { Surface } from "./surface.js";
 
 const PAUSE_SECONDS = 0.6;
 const TRAIL_FRAMES = 12;
+const RETRY_MS = 3000;
+const TRAVEL_METRES = 0.15;
 // Seen a little from the side, so that a push towards the sensor shows.
 const [COS, SIN] = [Math.cos(0.35), Math.sin(0.35)];
 const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
@@ -73,9 +84,14 @@ class ClipPlayer extends Surface {
     this.cleared();
     this.classList.remove("gone");
     if (typeof source !== "string") return;
-    loadClip(source).then(
+    client.request("GET", source).then(
       (clip) => Object.assign(cut, { clip }),
-      () => this.classList.toggle("gone", this.#cut === cut),
+      ({ status }) => {
+        if (this.#cut !== cut) return;
+        if (status) this.classList.add("gone");
+        // The server did not answer: forget the source, so that it is asked for again.
+        else setTimeout(() => (this.#cut = {}), RETRY_MS);
+      },
     );
   }
 
@@ -100,11 +116,12 @@ class ClipPlayer extends Surface {
 /** Choose what to show of a clip: the paths, the framing and the most telling frame.
  * @param {Frame[]} frames */
 function compose(frames) {
-  const [, , depth] = centreOf(frames[frames.length >> 1].joints);
+  const centre = centreOf(frames[frames.length >> 1].joints);
   /** @param {number[]} position */
-  const turn = ([x, , z]) => COS * x - SIN * (z - depth);
+  const turn = ([x, , z]) => COS * x - SIN * (z - centre[2]);
   const moving = limbPaths(frames);
-  const showLegs = moving.length === 0 || moving.some(({ isLeg }) => isLeg);
+  const travels = frames.some(({ joints }) => distance(centreOf(joints), centre) > TRAVEL_METRES);
+  const showLegs = travels || moving.length === 0 || moving.some(({ isLeg }) => isLeg);
   const box = { left: Infinity, right: -Infinity, top: -Infinity, bottom: Infinity };
   for (const { joints } of frames) {
     for (const [name, joint] of Object.entries(joints)) {

@@ -1,7 +1,7 @@
 /** Teaching, step two: a countdown, then takes that start and stop by themselves. */
 
 import { h, redraw } from "../dom.js";
-import { currentSensor } from "../scene.js";
+import { currentSensor, mainBody } from "../scene.js";
 import { client } from "../server.js";
 import { button } from "../ui/controls.js";
 import { openDialog, takeFocus } from "../ui/dialog.js";
@@ -25,6 +25,7 @@ export function capture(lesson, count) {
   const stop = new AbortController();
   const isPose = kindOf(lesson) === "pose";
   const sensor = currentSensor()?.name;
+  const teacher = () => ({ sensor, body: mainBody()?.id });
   let done = 0;
   let cue = { big: "", small: "", tone: "" };
 
@@ -51,10 +52,10 @@ export function capture(lesson, count) {
   async function takeOne() {
     if (isPose) {
       await show("go", "Hold it", "Keep still until the beep", POSE_SECONDS);
-      return requestTake(lesson, { last_seconds: POSE_SECONDS, sensor }, stop.signal);
+      return requestTake(lesson, { last_seconds: POSE_SECONDS, ...teacher() }, stop.signal);
     }
     await show("go", "Go!", "Do it once, then rest");
-    const source = { next_movement: true, timeout_seconds: WAIT_SECONDS, sensor };
+    const source = { next_movement: true, timeout_seconds: WAIT_SECONDS, ...teacher() };
     return (await Promise.all([requestTake(lesson, source, stop.signal), perform()]))[0];
   }
 

@@ -16,7 +16,6 @@ import {
   openEvent,
   unlabel,
 } from "./correction.js";
-import { isLive } from "./stage.js";
 
 /** @import { GestureEvent } from "../types.js" */
 
@@ -43,7 +42,7 @@ export function feed() {
     icon: "history",
     class: "small",
     title: `Pick it from the last ${status().history_seconds} seconds`,
-    disabled: !isLive() || status().locked,
+    disabled: !sensors().length || status().locked,
   });
   return h("div.feed", null, panel("Recent", missed, list()));
 }
@@ -66,7 +65,7 @@ function row(event) {
   const facts = [
     ago(event.at),
     event.side,
-    event.slot > 1 && `person ${event.slot}`,
+    events()?.some(({ slot }) => slot > 1) && (event.zone ?? `person ${event.slot}`),
     sensors().length > 1 && event.sensor,
   ];
   return h(

@@ -24,6 +24,7 @@ import { setsBar } from "./sets.js";
 /** @import { Gesture } from "../types.js" */
 
 const SEARCH_FROM = 9;
+const byName = new Intl.Collator(undefined, { numeric: true }).compare;
 let search = "";
 
 export function libraryView() {
@@ -76,6 +77,7 @@ function cards() {
   const wanted = search.trim().toLowerCase();
   const found = gestures().filter(({ id, name }) => `${name} ${id}`.toLowerCase().includes(wanted));
   if (!found.length) return emptyState("library", "No gesture has that name", "Try fewer letters.");
+  found.sort((a, b) => byName(a.name, b.name));
   return h("ul.cards", null, found.map(card), !wanted && negativesCard());
 }
 

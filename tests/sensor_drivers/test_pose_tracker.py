@@ -8,7 +8,7 @@ import pytest
 
 from sensor_drivers import DriverUnavailableError
 from sensor_drivers.pose_tracker import PoseTracker
-from sensor_drivers.skeleton import JOINT_INDEX
+from sensor_drivers.skeleton import JOINT_INDEX, MASK_THRESHOLD
 from tests import needs
 from tests.sensor_drivers.rigs import devices, puppet
 
@@ -46,6 +46,15 @@ def test_a_silhouette_is_the_body_alone_and_mirrored_like_the_kinect_sdks(tracke
     truth = np.where(depth < puppet.WALL_MM, depth, 0)[:, ::-1]
     assert not image[truth == 0].any()
     assert (image == truth)[truth > 0].mean() > 0.85
+
+
+def test_at_a_desk_the_legs_are_masked_and_the_arm_is_followed(tracker):
+    close_up = puppet.images(90)[0][60:240, 270:510].repeat(2, axis=0).repeat(2, axis=1)
+    (body,) = tracked(tracker, 0, close_up, None)
+    joints = dict(zip(JOINT_INDEX, body.skeleton, strict=True))
+    assert joints["knee_left"][3] < MASK_THRESHOLD < joints["wrist_left"][3]
+    assert joints["wrist_left"][0] < joints["shoulder_left"][0] - 0.3
+    assert 0.5 < joints["spine_shoulder"][2] < 1.3
 
 
 def test_an_empty_room_has_nobody_even_if_the_clock_stands_still(tracker):

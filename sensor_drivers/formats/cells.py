@@ -68,15 +68,14 @@ def split(text: str, separator: str | None) -> list[str]:
     """One line's cells. A separator of None stands for any run of spaces."""
     if separator is None:
         return text.split()
-    try:
-        return next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
-    except csv.Error:
-        raise ValueError("a cell is too long") from None
+    return next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
 
 
 def lines_of(text: str) -> list[str]:
     limits.check(text.count("\n"), limits.MAX_LINES, "lines")
-    return text.split("\n")
+    lines = text.split("\n")
+    limits.check(max(map(len, lines)), limits.MAX_LINE_LENGTH, "characters in a line")
+    return lines
 
 
 def number_rows(text: str, width: int, first_line: int = 1) -> np.ndarray:

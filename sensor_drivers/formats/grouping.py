@@ -43,7 +43,7 @@ def bodies_of(people: np.ndarray, joints: np.ndarray, moments: np.ndarray | None
         if np.count_nonzero(ticks) <= 1.2 * np.bincount(joints).max():
             starts |= ticks
     pairs = np.cumsum(starts) * (joints.max() + 1) + joints
-    if len(np.unique(pairs)) < len(pairs):
+    if not np.diff(np.sort(pairs)).all():
         starts |= _repeats(joints, starts)
     limits.check(starts.sum(), limits.MAX_FRAMES, "frames")
     sightings = np.empty(len(order), int)

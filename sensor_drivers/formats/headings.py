@@ -89,6 +89,15 @@ class Layout:
         return [*places, *self.points.values(), *self.quality.values(), self.joint or 0]
 
 
+class Table(NamedTuple):
+    separator: str | None
+    names: list[str]
+    layout: Layout
+    start: int  # the index of the first line after the header
+    note: str = ""
+    has_unnamed_values: bool = False
+
+
 def understood(names: Sequence[str]) -> Layout:
     layout = Layout()
     plain_names = [squashed(name[:80]) for name in names]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -38,7 +39,7 @@ ORDERS: dict[str, Order] = {
 
 def squashed(name: str) -> str:
     """A name without its case, spaces and punctuation, which differ between recorders."""
-    return re.sub(r"[\W_]+", "", name).lower()
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name)).lower()
 
 
 def sided(part: str, side: str) -> tuple[str, ...]:

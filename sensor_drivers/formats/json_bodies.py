@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import AliasChoices, BaseModel, Field, FiniteFloat, ValidationError
@@ -14,6 +14,7 @@ from sensor_drivers.frames import Clip
 
 _ORDERS = {25: "Kinect v2", 32: "Azure Kinect"}
 _CLOCKS = {"record_timestamp": "milliseconds", "timestamp_usec": "microseconds", "timestamp": None}
+_Point = tuple[float | None, float | None, float | None]
 
 
 def _named(*names: str, **default: Any) -> Any:
@@ -29,15 +30,15 @@ class _Joint(BaseModel):
 
 
 class _Skeleton(BaseModel):
-    joints: list[_Joint]
+    joints: list[_Joint] = Field(max_length=64)
 
 
 class _Body(BaseModel, coerce_numbers_to_str=True):
     id: str = _named("trackingId", "id", "body_id", "bodyIndex", default="1")
     tracked: bool = True
-    joints: list[_Joint] = []
+    joints: list[_Joint] = Field([], max_length=64)
     skeleton: _Skeleton | None = None
-    joint_positions: list[tuple[float | None, float | None, float | None]] = []
+    joint_positions: list[_Point] = Field([], max_length=64)
     left: str | None = _named("leftHandState", default=None)
     right: str | None = _named("rightHandState", default=None)
 
@@ -59,6 +60,13 @@ class _Frame(BaseModel, coerce_numbers_to_str=True):
     bodies: list[_Body] = Field(max_length=64)
     floor: _Plane | None = _named("floorClipPlane", default=None)
     stamp: str | None = _named(*_CLOCKS, default=None)
+
+
+class _Clip(BaseModel):
+    joints: list[str] = Field(fail_fast=True)
+    times: list[float] = Field(fail_fast=True)
+    positions: list[Annotated[list[_Point], Field(fail_fast=True)]] = Field(fail_fast=True)
+    confidence: list[Annotated[list[float], Field(fail_fast=True)]] | None = None
 
 
 def read(request: Request) -> Recording:
@@ -138,7 +146,8 @@ def _items(document: Any) -> list[dict[str, Any]]:
                 items.append(item)
     if not items:
         raise ValueError("this JSON holds no list of frames with `bodies`, or bodies with `joints`")
-    limits.check(len(items), limits.MAX_FRAMES, "frames")
+    slots = (item["bodies"] for item in items if isinstance(item.get("bodies"), list))
+    limits.check(max(len(items), sum(map(len, slots))), limits.MAX_FRAMES, "frames")
     return items
 
 
@@ -146,17 +155,20 @@ def _frame(number: int, item: dict[str, Any]) -> _Frame:
     try:
         return _Frame.model_validate({"bodies": [item]} | item)
     except ValidationError as invalid:
-        first = invalid.errors()[0]
-        field = ".".join(map(str, first["loc"][0 if "bodies" in item else 2 :])) or "time"
-        raise ValueError(f"item {number}, {field}: {first['msg']}") from None
+        raise ValueError(f"item {number}, {_fault(invalid, 2 * ('bodies' not in item))}") from None
 
 
 def _api_clip(request: Request, fields: dict[str, Any]) -> Recording:
     """A clip as the HTTP API takes and gives it."""
-    joints, times = fields.get("joints"), fields.get("times", [])
-    if not (isinstance(joints, list) and all(isinstance(joint, str) for joint in joints)):
-        raise ValueError("joints must be a list of names")
-    limits.check(len(times) if isinstance(times, list) else 0, limits.MAX_FRAMES, "frames")
+    try:
+        clip = _Clip.model_validate(fields)
+    except ValidationError as invalid:
+        raise ValueError(_fault(invalid)) from None
+    limits.check(len(clip.times), limits.MAX_FRAMES, "frames")
     space.note_unused_options(request, "fps", "units", "axes")
-    clip = Clip.from_arrays(joints, times, fields["positions"], fields.get("confidence"))
-    return from_clip(request, "JSON clip", clip)
+    return from_clip(request, "JSON clip", Clip.from_arrays(**dict(clip)))
+
+
+def _fault(invalid: ValidationError, skipped_levels: int = 0) -> str:
+    first = invalid.errors()[0]
+    return f"{'.'.join(map(str, first['loc'][skipped_levels:])) or 'time'}: {first['msg']}"

@@ -124,6 +124,8 @@ def units_by_size(size: float) -> str | None:
 
 def _likely_units(sample: np.ndarray) -> str:
     size, distance = anatomy.size(sample), median(np.abs(sample[..., 2]))
+    if np.nanmax(np.abs(sample)) <= 1 and anatomy.misfit(sample) > anatomy.WORST_MISFIT:
+        raise ValueError("the values form no body; they look like orientations, not positions")
     if _NEAREST < distance < _FURTHEST and not size > 3:
         return "m"
     if math.isnan(size):

@@ -21,9 +21,8 @@ from sensor_drivers.formats import (
 )
 from sensor_drivers.formats.cells import Columns, Grid, Words
 from sensor_drivers.formats.contents import Recording, Request, Sightings, from_sightings
-from sensor_drivers.formats.headings import Layout, Part
+from sensor_drivers.formats.headings import Layout, Part, Table
 from sensor_drivers.formats.joint_names import ORDERS, Order, arranged
-from sensor_drivers.formats.table_layout import Table
 from sensor_drivers.frames import MAX_BODIES
 from sensor_drivers.skeleton import sanitise
 
@@ -42,7 +41,7 @@ def read(request: Request) -> Recording:
         layout,
         _joint_values(table, grid, columns, words),
         people.codes,
-        None if layout.joint is None else words[layout.joint],
+        None if layout.joint is None else _joints(words[layout.joint]),
         stamps if numbers is None else numbers,
     )
 
@@ -158,6 +157,19 @@ def _frame_numbers(layout: Layout, words: Mapping[int, Words]) -> np.ndarray | N
     return numbers[codes] if np.isfinite(numbers).all() else None
 
 
+def _joints(labels: Words) -> Words:
+    """Our name or the number of each row's joint. A joint that we do not keep is named ""."""
+    limits.check(len(labels.values), 64, "different joints")
+    names = [headings.joint_named(label) or "" for label in labels.values]
+    if not any(names):
+        listed = ", ".join(repr(label[:20]) for label in labels.values[:3])
+        raise ValueError(f"none of its joints ({listed}, ...) has a name such as HandRight")
+    # Two spellings of one joint share a code, but the joints that we do not keep stay apart.
+    firsts = [names.index(name) if name else code for code, name in enumerate(names)]
+    kept, codes = np.unique(firsts, return_inverse=True)
+    return Words([names[first] for first in kept], codes[labels.codes])
+
+
 def _bodies(
     layout: Layout,
     values: np.ndarray,
@@ -170,17 +182,12 @@ def _bodies(
     rows = np.arange(len(values)) if moments is None else grouping.time_order(moments, series)
     if joints is None:
         return rows, values[rows], layout.parts
-    limits.check(len(joints.values), 64, "different joints")
-    names = [headings.joint_named(name) or "" for name in joints.values]
-    if not any(names):
-        listed = ", ".join(repr(name[:20]) for name in joints.values[:3])
-        raise ValueError(f"none of its joints ({listed}, ...) has a name such as HandRight")
     moments = None if moments is None else moments[rows]
     sightings = grouping.bodies_of(people[rows], joints.codes[rows], moments)
-    gathered = np.zeros((sightings.max() + 1, len(names), 4), np.float32)
+    gathered = np.zeros((sightings.max() + 1, len(joints.values), 4), np.float32)
     gathered[sightings, joints.codes[rows]] = values[rows, 0]
     firsts = rows[np.unique(sightings, return_index=True)[1]]
-    return firsts, gathered, [Part("", name) for name in names]
+    return firsts, gathered, [Part("", name) for name in joints.values]
 
 
 def _skeletons(

@@ -11,7 +11,7 @@ import numpy as np
 from sensor_drivers.formats import cells, headings, limits
 from sensor_drivers.formats.cells import Columns, Grid
 from sensor_drivers.formats.contents import Request
-from sensor_drivers.formats.table_layout import Table
+from sensor_drivers.formats.headings import Table
 
 _BLANK = ' \t,;|"\0'
 

@@ -15,34 +15,15 @@ OTHER = Clip.from_arrays(JOINTS, WAVE.times, np.tile(WAVE.positions[0] + (1, 0, 
 V2 = [joint.title().replace("_", "") for joint in JOINTS]
 V1 = ["HipCenter", "Spine", "ShoulderCenter", *V2[3:20]]
 V1_ROWS = [0, 1, 20, *range(3, 20)]
-AZURE = (
-    "PELVIS SPINE_NAVEL SPINE_CHEST NECK CLAVICLE_LEFT SHOULDER_LEFT ELBOW_LEFT WRIST_LEFT "
-    "HAND_LEFT HANDTIP_LEFT THUMB_LEFT CLAVICLE_RIGHT SHOULDER_RIGHT ELBOW_RIGHT WRIST_RIGHT "
-    "HAND_RIGHT HANDTIP_RIGHT THUMB_RIGHT HIP_LEFT KNEE_LEFT ANKLE_LEFT FOOT_LEFT HIP_RIGHT "
-    "KNEE_RIGHT ANKLE_RIGHT FOOT_RIGHT HEAD NOSE EYE_LEFT EAR_LEFT EYE_RIGHT EAR_RIGHT"
-).split()
-AZURE_ROWS = [
-    0,
-    1,
-    20,
-    2,
-    20,
-    4,
-    5,
-    6,
-    7,
-    21,
-    22,
-    20,
-    8,
-    9,
-    10,
-    11,
-    23,
-    24,
-    *range(12, 20),
-    *[3] * 6,
+_ARM = ("CLAVICLE", "SHOULDER", "ELBOW", "WRIST", "HAND", "HANDTIP", "THUMB")
+AZURE = [
+    *("PELVIS", "SPINE_NAVEL", "SPINE_CHEST", "NECK"),
+    *(f"{part}_{side}" for side in ("LEFT", "RIGHT") for part in _ARM),
+    *(joint.upper() for joint in JOINTS[12:20]),
+    *("HEAD", "NOSE", "EYE_LEFT", "EAR_LEFT", "EYE_RIGHT", "EAR_RIGHT"),
 ]
+AZURE_ROWS = [0, 1, 20, 2, 20, *range(4, 8), 21, 22, 20, *range(8, 12), 23, 24, *range(12, 20)]
+AZURE_ROWS += [3] * 6
 AZURE_POSITIONS = WAVE.positions[:, AZURE_ROWS] * (-1000, -1000, 1000)
 MSR_ROWS = [4, 8, 20, 1, 12, 16, 0, 5, 9, 6, 10, 7, 11, 13, 17, 14, 18, 15, 19, 3]
 
@@ -124,25 +105,17 @@ def kinectron(people):
 
 # Collar, shoulder, elbow, wrist, hip, knee and ankle. {S} is Left or Right, and {s} is l or r.
 RIGS = {
-    "mixamo": [
-        f"mixamorig:{{S}}{bone}" for bone in "Shoulder Arm ForeArm Hand UpLeg Leg Foot".split()
-    ],
-    "daz": [f"{{s}}{bone}" for bone in "Collar Shldr ForeArm Hand Thigh Shin Foot".split()],
-    "acclaim": [
-        f"{{s}}{bone}" for bone in "clavicle humerus radius wrist femur tibia foot".split()
-    ],
-    "biovision": [f"{{S}}{bone}" for bone in "Collar Shoulder Elbow Wrist Hip Knee Ankle".split()],
-    "blender": [
-        f"{bone}.{{s}}" for bone in "shoulder upper_arm forearm hand thigh shin foot".split()
-    ],
-    "biped": [
-        f"Bip01 {{s}} {bone}" for bone in "Clavicle UpperArm Forearm Hand Thigh Calf Foot".split()
-    ],
+    "mixamo": ("mixamorig:{S}%s", "Shoulder Arm ForeArm Hand UpLeg Leg Foot"),
+    "daz": ("{s}%s", "Collar Shldr ForeArm Hand Thigh Shin Foot"),
+    "acclaim": ("{s}%s", "clavicle humerus radius wrist femur tibia foot"),
+    "biovision": ("{S}%s", "Collar Shoulder Elbow Wrist Hip Knee Ankle"),
+    "blender": ("%s.{s}", "shoulder upper_arm forearm hand thigh shin foot"),
+    "biped": ("Bip01 {s} %s", "Clavicle UpperArm Forearm Hand Thigh Calf Foot"),
 }
 
 
 def bvh(hips, right_arm, rig="mixamo", scale=1.0, frame_time=1 / 30):
-    """A T pose in centimetres that faces +z, with the hips' positions and one arm's Z X Y angles."""
+    """A T pose in centimetres that faces +z, given the hips' path and one arm's Z X Y angles."""
 
     def chain(names, offsets, side):
         offset = " ".join(str(scale * v) for v in np.multiply(offsets[0], (side, 1, 1)))
@@ -154,16 +127,17 @@ def bvh(hips, right_arm, rig="mixamo", scale=1.0, frame_time=1 / 30):
             f"CHANNELS 3 Zrotation Xrotation Yrotation\n{chain(names[1:], offsets[1:], side)}}}\n"
         )
 
+    bones = [RIGS[rig][0] % bone for bone in RIGS[rig][1].split()]
     arm = [(4, 46, 0), (13, 0, 0), (27, 0, 0), (24, 0, 0), (16, 0, 0)]
     leg = [(9, 0, 0), (0, -40, 0), (0, -40, 0), (0, -6, 12)]
-    tree = "".join(chain(RIGS[rig][:4], arm, side) for side in (-1, 1))
-    tree += "".join(chain(RIGS[rig][4:], leg, side) for side in (-1, 1))
+    tree = "".join(chain(bones[:4], arm, side) for side in (-1, 1))
+    tree += "".join(chain(bones[4:], leg, side) for side in (-1, 1))
     tree += chain(["Head"], [(0, 58, 0), (0, 18, 0)], 1)
     motion = np.zeros((len(hips), 3 + 3 * 15))
     motion[:, :3], motion[:, 6:9] = np.multiply(hips, scale), right_arm
     return (
-        f"HIERARCHY\nROOT Hips\n{{\nOFFSET 0 0 0\nCHANNELS 3 Xposition Yposition Zposition\n{tree}}}\n"
-        f"MOTION\nFrames: {len(hips)}\nFrame Time: {frame_time}\n"
+        f"HIERARCHY\nROOT Hips\n{{\nOFFSET 0 0 0\nCHANNELS 3 Xposition Yposition Zposition\n"
+        f"{tree}}}\nMOTION\nFrames: {len(hips)}\nFrame Time: {frame_time}\n"
     ) + text([list(map(decimal, row)) for row in motion], " ")
 
 

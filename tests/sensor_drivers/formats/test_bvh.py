@@ -51,7 +51,7 @@ def test_a_movement_that_starts_from_a_t_pose_is_whole(read):
 @pytest.mark.parametrize(("fps", "declared"), [(120, 30), (120, 120), (30, 30)])
 def test_a_jump_shows_a_wrongly_declared_rate(read, fps, declared):
     times = np.arange(2 * fps) / fps
-    hips = (0, 90, 0) + np.outer(np.maximum(40 - 981 / 2 * (times - 1) ** 2, 0), (0, 1, 0))
+    hips = np.outer(90 + np.maximum(40 - 981 / 2 * (times - 1) ** 2, 0), (0, 1, 0))
     recording = read(bvh(hips, ANGLES[0], frame_time=1 / declared), "take.bvh")
     np.testing.assert_allclose(recording.times, times)
     assert ("--fps" in recording.notes[-1]) == (fps != declared)

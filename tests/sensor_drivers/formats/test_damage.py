@@ -20,8 +20,9 @@ SAMPLES = {
     "dates.csv": samples.text(
         samples.wide(time=[f"1/2/24 10:00:{t:06.3f}" for t in WAVE.times])[:9]
     ),
-    "hand.csv": "t,body,HandLeft_x,HandLeft_y,HandLeft_z,HandLeft_conf\n0,1,1,1,2,1\n.1,1,1,1,2,1\n",
+    "hand.csv": "t,body,Head_x,Head_y,Head_z,Head_conf\n0,1,1,1,2,1\n.1,1,1,1,2,1\n",
     "long.csv": samples.text(samples.long(range(25))[:76]),
+    "labels.csv": samples.text(samples.long()[1:51]),
     "points.csv": samples.text(samples.points('"({}, {}, {})"')[:4]),
     "bare.csv": samples.text(samples.wide(time=WAVE.times)[1:5]),
     "msr.txt": "".join(samples.msr().splitlines(keepends=True)[:40]),
@@ -78,6 +79,7 @@ def test_a_damaged_file_is_read_soundly_or_refused(read, name):
         ("MAX_FILE_BYTES", 50, set(SAMPLES) - {"take.jsonl"}),
         ("MAX_FRAMES", 1, set(SAMPLES)),
         ("MAX_LINES", 2, {"wide.csv", "msr.txt", "take.skeleton", "take.bvh"}),
+        ("MAX_LINE_LENGTH", 10, {"wide.csv", "msr.txt", "take.skeleton", "take.bvh"}),
         ("MAX_COLUMNS", 20, {"wide.csv", "bare.csv"}),
         ("MAX_JSON_VALUES", 5, {"take.json"}),
         ("MAX_PEOPLE", 1, {"wide.csv", "take.json"}),

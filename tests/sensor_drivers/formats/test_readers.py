@@ -140,6 +140,7 @@ def test_a_clip_from_the_api(read):
     [
         ('[{"joints": [{"cameraX": 1}]}]', "item 1, joints.0.cameraY: Field required"),
         ('[{"joints": [{"cameraX": 1, "cameraY": 1, "cameraZ": 1}]}]', "1 joints"),
+        (f'{{"joints": [], "times": [{"9" * 400}], "positions": []}}', "times"),
         ('{"name": "x"}', "no list of frames"),
         ("[{", "not valid JSON"),
         ("[" * 5000, "recursion limit"),

@@ -67,7 +67,7 @@ def test_someone_lying_down_stays_down(read):
     lying = (POSITIONS - (0, 0, 2.5))[..., [0, 2, 1]] * (1, -1, 1) + (0, -0.8, 2.5)
     for rows in (wide(lying), wide(lying[:, AZURE_ROWS] * (-1, -1, 1), AZURE)):
         np.testing.assert_allclose(read(rows).clip().joint("head"), lying[:, 3], atol=1e-4)
-    with pytest.raises(ValueError, match="never upright.*--axes"):
+    with pytest.raises(ValueError, match=r"never upright.*--axes"):
         read(wide(lying[:, 3:20], V2[3:20]))
 
 

@@ -55,6 +55,7 @@ def test_the_side_may_come_first(read):
 def test_kinect_1_and_azure_names(read):
     assert_is_wave(read(wide(WAVE.positions[:, V1_ROWS], V1)).clip(), 20)
     assert_is_wave(read(wide(AZURE_POSITIONS, AZURE)).clip(), 24)
+    assert_is_wave(read(long(AZURE, AZURE_POSITIONS)).clip(), 24)
 
 
 SAME_TABLE = {
@@ -84,6 +85,16 @@ SAME_TABLE = {
     "no header or clock": text(wide()[1:], " "),
     "no header, with states": text(with_states(wide(t=TICKS), "", lambda _: "2")[1:]),
     "no header, with a counter": text(wide(frame=range(36), t=TICKS)[1:]),
+    "no header, long": text(long()[1:]),
+    "no header, long and numbered": text([*row, "2"] for row in long(range(25))[1:]),
+    "no header, a name before each joint": text(
+        [
+            str(time),
+            *(c for n, p in zip(V2[::-1], frame[::-1], strict=True) for c in (n, *map(str, p))),
+        ]
+        for time, frame in zip(WAVE.times, WAVE.positions, strict=True)
+    ),
+    "a floor above the header": "floor,0.01,0.99,0.02,0.85\n" + text(PLAIN),
     "pandas' header": text([list(map(str, range(75))), *wide()[1:]]),
     "points": text(points()),
     "points in brackets": text(points('"({}, {}, {})"')),
@@ -94,6 +105,7 @@ SAME_TABLE = {
     "points with a state": text(points("{} {} {} 2")),
     "long": text(long()),
     "long, numbered": text(long(range(25))),
+    "long, with two spellings": text(changed(long(), 1, 2, "SPINE_BASE")),
     "long, qualified": text(long([f"JointType.{name}" for name in V2])),
     "long, no clock": text(row[1:] for row in long()),
     "long, a joint at a time": text([long()[0], *sorted(long()[1:], key=lambda row: row[2])]),
@@ -211,6 +223,7 @@ REFUSALS = {
     "no rows below": PLAIN[:1],
     "nobody is tracked": wide(WAVE.positions * 0),
     "75 columns form no body": wide(np.random.default_rng(0).random((36, 25, 3)))[1:],
+    "look like orientations": wide(np.random.default_rng(0).uniform(-1, 1, (36, 25, 3))),
     "15 joints are numbered": long(range(15), WAVE.positions[:, :15]),
     "several people took turns": [row[:1] + row[2:] for row in two_people()["in turn"]],
     "neither 0 to 1": with_states(PLAIN, "{}_conf", lambda joint: "-4"),

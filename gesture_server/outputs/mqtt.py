@@ -43,6 +43,13 @@ class MqttOutput(Output[MqttSettings]):
         self._retained: dict[str, str] = {}
         self._retiring = False
 
+    def send(self, message: Message) -> None:
+        # With the broker away a gesture is lost anyway, so it need not wake the thread.
+        if message["type"] == "gesture" and not (self._prepared and self._client.is_connected()):
+            self.status.dropped += 1
+        else:
+            super().send(message)
+
     def announce(self, gestures: list[Gesture]) -> None:
         super().announce(gestures)
         self.later(0, "discovery", self._discover)

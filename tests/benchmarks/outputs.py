@@ -4,6 +4,7 @@ python -m tests.benchmarks.outputs
 """
 
 import json
+import random
 import socket
 import statistics
 import time
@@ -14,7 +15,7 @@ from sensor_drivers.wire import frame_message
 from tests.outputs.peers import OscReceiver
 from tests.serving import receive, serving
 
-ROUNDS = 7
+ROUNDS = 15
 
 
 def stream(people, repeats):
@@ -92,8 +93,8 @@ def main():
         }
         frames, rates = stream(6, 20), {title: [] for title in cases}
         for _ in range(ROUNDS):
-            for title, case in cases.items():
-                rates[title].append(frames_a_second(server, frames, *case))
+            for title in random.sample(list(cases), len(cases)):
+                rates[title].append(frames_a_second(server, frames, *cases[title]))
         for title, each in rates.items():
             print(
                 f"frames a second with six people, {title}: median {statistics.median(each):.0f}, "

@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from sensor_drivers.performer import perform
 from tests.serving import wait_for
 from tests.web_ui.driving import button, choose_file
 
@@ -77,3 +78,14 @@ def test_sets_export_import_and_the_lock(server, open_page, tmp_path):
     expect(button(page, "Teach a gesture")).to_have_count(0)
     button(page, "Unlock").click()
     expect(page.get_by_role("switch").first).to_be_enabled()
+
+
+def test_a_long_library_can_be_scrolled_to_its_end_and_searched(server, open_page):
+    clip = perform("push")
+    for number in range(45):
+        server.teach(f"push_{number}", clip)
+    page = open_page(f"{server.url}/#/library")
+    page.locator(".card").nth(39).scroll_into_view_if_needed()
+    expect(page.locator(".card")).to_have_count(47)
+    page.get_by_role("searchbox").fill("WAV")
+    expect(page.locator(".card strong")).to_have_text(["Wave"])

@@ -5,7 +5,7 @@ import { redraw } from "./dom.js";
 
 /** @import { ApiError } from "../client.js" */
 /** @import { Gesture, GestureEvent, GestureSet, Sensor, Settings, Status } from "./types.js" */
-/** @typedef {{data?: any, error?: ApiError, stale: boolean, loading: boolean, edited: boolean}} Copy */
+/** @typedef {{data?: any, error?: ApiError, stale: boolean, loading: boolean}} Copy */
 
 const EVENTS = "/api/events?limit=40";
 const SENSORS_POLL_MS = 2000;
@@ -15,10 +15,11 @@ export const client = new GestureClient({ want: ["skeletons", "nearness", "chang
 export const connection = { state: "connecting" };
 /** @type {Map<string, Copy>} */
 const copies = new Map();
+const patches = { pending: 0, made: 0 };
 
 /** The last answer to a GET. It is asked for, and the page redrawn, if stale. @param {string} path */
 export function fetched(path) {
-  const copy = copies.get(path) ?? { stale: true, loading: false, edited: false };
+  const copy = copies.get(path) ?? { stale: true, loading: false };
   copies.set(path, copy);
   if (copy.stale && !copy.loading) load(path, copy);
   return copy;
@@ -26,10 +27,13 @@ export function fetched(path) {
 
 /** @param {string} path @param {Copy} copy */
 async function load(path, copy) {
-  Object.assign(copy, { stale: false, loading: true, edited: false });
+  Object.assign(copy, { stale: false, loading: true });
+  const madeBefore = patches.made;
   try {
     const data = await client.request("GET", path);
-    if (!copy.edited) copy.data = data;
+    // An answer that crossed a patch may be older than what the control already shows.
+    const crossed = patches.pending > 0 || patches.made !== madeBefore;
+    if (!crossed || copy.data === undefined) copy.data = data;
     copy.error = undefined;
   } catch (error) {
     copy.error = /** @type {ApiError} */ (error);
@@ -49,8 +53,6 @@ export function refresh(only) {
  * @param {string} method @param {string} path @param {object} [body]
  */
 export function write(method, path, body) {
-  // An answer that is on its way is older than what the control already shows.
-  for (const copy of copies.values()) copy.edited ||= copy.loading && copy.data !== undefined;
   return client.request(method, path, body).finally(refresh);
 }
 
@@ -61,7 +63,12 @@ export function write(method, path, body) {
 export function patch(path, shown, change) {
   Object.assign(shown, change);
   redraw();
-  return write("PATCH", path, change);
+  patches.pending += 1;
+  return client.request("PATCH", path, change).finally(() => {
+    patches.pending -= 1;
+    patches.made += 1;
+    refresh();
+  });
 }
 
 /** @returns {Status} */

@@ -62,6 +62,6 @@
 /** @typedef {Record<string, number[]>} Joints Each joint's x, y, z and confidence. */
 /** @typedef {{gesture: string, score: number, progress: number}} Nearness */
 /** @typedef {{id: string, joints: Joints, slot: number | null, zone: string | null, in_control: boolean, nearness?: Nearness[]}} Body */
-/** @typedef {{sensor: string, time: number, bodies: Body[]}} Scene */
+/** @typedef {{sensor: string, time: number, bodies: Body[], floor?: number[] | null}} Scene */
 
 export {};

@@ -5,7 +5,6 @@ import { distance, EXTREMITIES, firstTracked } from "./figure.js";
 /** @import { Clip, Joints } from "../types.js" */
 /** @typedef {{time: number, joints: Joints}} Frame */
 
-const LEAST_REACH_METRES = 0.09;
 /** @type {WeakMap<Clip, Frame[]>} */
 const unpacked = new WeakMap();
 
@@ -44,7 +43,7 @@ export function speedsOf(frames) {
 }
 
 /** The paths of the hands and feet that move most, the furthest first. @param {Frame[]} frames */
-export function limbPaths(frames) {
+export function limbPaths(frames, leastMetres = 0.09) {
   const limbs = EXTREMITIES.map((names) => {
     const path = frames.map(({ joints }) => firstTracked(joints, names));
     const origin = path.find(Boolean);
@@ -52,5 +51,5 @@ export function limbPaths(frames) {
     const reach = Math.max(0, ...away);
     return { path, reach, furthest: away.indexOf(reach), isLeg: names[0].startsWith("foot") };
   }).sort((a, b) => b.reach - a.reach);
-  return limbs.filter(({ reach }) => reach > Math.max(0.5 * limbs[0].reach, LEAST_REACH_METRES));
+  return limbs.filter(({ reach }) => reach > Math.max(0.5 * limbs[0].reach, leastMetres));
 }

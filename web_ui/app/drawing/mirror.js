@@ -19,6 +19,7 @@ import { Surface } from "./surface.js";
 /** @import { Projection } from "./figure.js" */
 
 const TRAIL_FRAMES = 14;
+const LEAST_TRAIL_METRES = 0.18;
 const KEPT_FRAMES = 240;
 const LINGER_SECONDS = 2.2;
 const VIEW_METRES = 2.55;
@@ -42,6 +43,20 @@ export class LiveSurface extends Surface {
 
   /** @param {CanvasRenderingContext2D} _context @param {Scene} _scene */
   paint(_context, _scene) {}
+}
+
+/** The bodies as a level sensor would see them. @param {Scene} scene @returns {Body[]} */
+function levelled({ bodies, floor }) {
+  if (!floor?.[1] || !floor[2]) return bodies;
+  const tilt = Math.atan(floor[2] / floor[1]);
+  const [cos, sin] = [Math.cos(tilt), Math.sin(tilt)];
+  return bodies.map((body) => {
+    const joints = Object.entries(body.joints).map(([name, [x, y, z, confidence]]) => [
+      name,
+      [x, cos * y + sin * z, cos * z - sin * y, confidence],
+    ]);
+    return { ...body, joints: Object.fromEntries(joints) };
+  });
 }
 
 /** Sensors sit at any height and recordings have any origin, so the view drifts after the people. */
@@ -88,7 +103,8 @@ class LiveMirror extends LiveSurface {
   #pasts = new Map();
 
   /** @param {CanvasRenderingContext2D} context @param {Scene} scene */
-  paint(context, { bodies, time }) {
+  paint(context, scene) {
+    const [bodies, time] = [levelled(scene), scene.time];
     const framing = this.#framing;
     framing.follow(bodies);
     const near = Math.min(this.height / VIEW_METRES, this.width / framing.width);
@@ -157,7 +173,8 @@ class LiveMirror extends LiveSurface {
       const opacity = Math.max(0.85 * (1 - age ** 2), 0);
       for (const { path } of limbPaths(span)) drawPath(context, path, project, opacity);
     }
-    for (const { path } of limbPaths(past.slice(-TRAIL_FRAMES))) drawTrail(context, path, project);
+    for (const { path } of limbPaths(past.slice(-TRAIL_FRAMES), LEAST_TRAIL_METRES))
+      drawTrail(context, path, project);
   }
 }
 
@@ -175,7 +192,8 @@ class LiveSide extends LiveSurface {
   #framing = new Framing();
 
   /** @param {CanvasRenderingContext2D} context @param {Scene} scene */
-  paint(context, { bodies }) {
+  paint(context, scene) {
+    const bodies = levelled(scene);
     const framing = this.#framing;
     framing.follow(bodies);
     const ground = this.height - 20;

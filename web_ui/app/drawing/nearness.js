@@ -5,30 +5,34 @@ import { currentScene } from "../scene.js";
 import { gestures } from "../server.js";
 import { Surface } from "./surface.js";
 
+/** @import { Scene } from "../types.js" */
+
 export const FIRING_SCORE = 0.5;
 const ROWS = 6;
 const FALL_A_SECOND = 0.7;
-const UPDATE_MS = 30;
 
 class NearnessBars extends Surface {
   /** The gesture that has just fired. @type {string | null} */
   fired = null;
   /** Rows keep their places, so that they can be read from afar. @type {{id: string, level: number}[]} */
   #rows = [];
+  /** @type {Scene | undefined} */
+  #scene;
   #updated = 0;
 
   /** @param {number} now */
   tick(now) {
+    const scene = currentScene();
+    if (scene === this.#scene) return;
     const elapsed = now - this.#updated;
-    if (elapsed < UPDATE_MS) return;
-    this.#updated = now;
+    [this.#scene, this.#updated] = [scene, now];
     const usable = gestures().filter(({ enabled, active }) => enabled && active);
     const names = new Map(usable.map(({ id, name }) => [id, name]));
     this.#rows = this.#rows.filter(({ id }) => names.has(id));
     for (const row of this.#rows)
       row.level = Math.max(row.level - (FALL_A_SECOND * elapsed) / 1000, 0);
     for (const { id } of usable.slice(0, ROWS)) this.#raise(id, 0);
-    for (const { gesture, score, progress } of currentScene().bodies.flatMap(
+    for (const { gesture, score, progress } of scene.bodies.flatMap(
       (body) => body.nearness ?? [],
     )) {
       if (names.has(gesture)) this.#raise(gesture, Math.min(score / FIRING_SCORE, 1) * progress);

@@ -44,7 +44,7 @@ export function lessonFields(lesson, { changed, focus }) {
       gestures().map(({ name }) => h("option", { value: name })),
     ),
     !known &&
-      (focus || lesson.name.trim() !== "") &&
+      (focus || lesson.name.trim() !== "" || !gestures().length) &&
       choice(
         "Kind",
         [

@@ -15,6 +15,14 @@ import { activityOf } from "./trimmer.js";
 /** A longer recording is taken to hold several gestures, and its first is offered. */
 const LONGEST_WHOLE_SECONDS = 8;
 
+/** What a file may leave open: the API's name, a label and a hint. */
+const READING_OPTIONS = [
+  ["person", "Person", "An id in the file"],
+  ["fps", "Rate", "Frames a second"],
+  ["units", "Units", "m, cm or mm"],
+  ["axes", "Axes", "Such as z-up"],
+];
+
 export async function pickMissed() {
   const lesson = newLesson();
   const seconds = status().history_seconds;
@@ -42,14 +50,14 @@ export async function openRecording(file, lesson = newLesson(), options = {}) {
     }
     await recheck(lesson, take);
     stop.signal.throwIfAborted();
-    const notes = take.notes.map((text) => note("info", sentence(text)));
+    const notes = take.notes.map((text) => note("info", inOurWords(text)));
     reviewSpan(lesson, title, () => [
       ...notes,
       h("details", null, h("summary", null, "Read it another way"), reading()),
     ]);
   } catch (error) {
     if (stop.signal.aborted) return;
-    const cause = note("error", sentence(/** @type {Error} */ (error).message));
+    const cause = note("error", inOurWords(/** @type {Error} */ (error).message));
     openDialog({
       view: () => ({
         title,
@@ -63,26 +71,25 @@ export async function openRecording(file, lesson = newLesson(), options = {}) {
   }
 }
 
-/** What a file may leave open.
- * @param {Record<string, string>} options @param {(options: Record<string, string>) => void} retry */
+/** The readers' messages name command-line options; here those are fields. @param {string} message */
+const inOurWords = (message) =>
+  READING_OPTIONS.reduce(
+    (text, [name, label]) => text.replaceAll(`--${name}`, `“${label}” below`),
+    sentence(message),
+  );
+
+/** @param {Record<string, string>} options @param {(options: Record<string, string>) => void} retry */
 function readingOptions(options, retry) {
-  /** @param {string} label @param {string} name @param {string} example */
-  const option = (label, name, example) =>
-    field(label, h("input", { name, value: options[name], placeholder: "automatic" }), example);
+  const fields = READING_OPTIONS.map(([name, label, hint]) =>
+    field(label, h("input", { name, value: options[name], placeholder: "automatic" }), hint),
+  );
+  /** @param {FormData} values */
+  const filledIn = (values) =>
+    [...values].filter(([, value]) => value).map(([name, value]) => [name, `${value}`]);
   return form(
-    (values) =>
-      retry(
-        Object.fromEntries([...values].filter(([, v]) => v).map(([name, v]) => [name, `${v}`])),
-      ),
+    (values) => retry(Object.fromEntries(filledIn(values))),
     { class: "stack" },
-    h(
-      "div.fields.narrow",
-      null,
-      option("Person", "person", "An id in the file"),
-      option("Rate", "fps", "Frames a second"),
-      option("Units", "units", "m, cm or mm"),
-      option("Axes", "axes", "Such as z-up"),
-    ),
+    h("div.fields.narrow", null, fields),
     h("div.row", null, button("Read again", null)),
   );
 }

@@ -25,7 +25,21 @@ import { setsBar } from "./sets.js";
 
 const SEARCH_FROM = 9;
 const byName = new Intl.Collator(undefined, { numeric: true }).compare;
+const CARDS_AT_A_TIME = 40;
 let search = "";
+let shown = CARDS_AT_A_TIME;
+
+// More cards are made as the last comes near, so that any library opens as fast as a small one.
+const nearEnd = new IntersectionObserver(
+  (entries) => {
+    for (const { target, isIntersecting } of entries) {
+      if (isIntersecting || !target.isConnected) nearEnd.unobserve(target);
+      if (isIntersecting) shown += CARDS_AT_A_TIME;
+    }
+    redraw();
+  },
+  { rootMargin: "600px" },
+);
 
 export function libraryView() {
   const all = gestures();
@@ -78,7 +92,14 @@ function cards() {
   const found = gestures().filter(({ id, name }) => `${name} ${id}`.toLowerCase().includes(wanted));
   if (!found.length) return emptyState("library", "No gesture has that name", "Try fewer letters.");
   found.sort((a, b) => byName(a.name, b.name));
-  return h("ul.cards", null, found.map(card), !wanted && negativesCard());
+  const rest =
+    found.length > shown
+      ? h("li", {
+          key: `after ${shown}`,
+          mounted: (/** @type {Element} */ end) => nearEnd.observe(end),
+        })
+      : !wanted && negativesCard();
+  return h("ul.cards", null, found.slice(0, shown).map(card), rest);
 }
 
 /** @param {Gesture} gesture */

@@ -115,7 +115,7 @@ function zonesPanel(zones, locked) {
       "p.muted",
       null,
       zones.length
-        ? "Only people inside a zone fire gestures. Drag a zone or its corners; drag the middle of a side to add a corner."
+        ? "Only people inside a zone fire gestures. Drag a zone or its corners; drag the middle of a side to add a corner, and press Delete to remove one."
         : "With no zones, people count wherever they stand. Drag across the floor to draw one.",
     ),
     zones.length > 0 && group(locked, zones.map(row)),

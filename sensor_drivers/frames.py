@@ -146,6 +146,8 @@ class Clip:
 def _numbers(field: str, values: ArrayLike, shape: tuple[int, ...] | None = None) -> np.ndarray:
     try:
         array = np.asarray(values, np.float64)
+    except OverflowError:
+        raise ValueError(f"{field} holds a number that is too large") from None
     except (TypeError, ValueError):
         raise ValueError(f"{field} must be a rectangular array of numbers") from None
     if shape is not None and array.shape != shape:

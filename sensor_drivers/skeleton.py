@@ -75,7 +75,7 @@ def sanitise(skeletons: np.ndarray) -> None:
     if confidence.min(initial=0) < 0 or confidence.max(initial=0) > 1:
         wrong = confidence[(confidence < 0) | (confidence > 1)][0]
         raise ValueError(f"confidence runs from 0 to 1, not {wrong:g}")
-    confidence *= positions.any(axis=(-1, -2), keepdims=True)[..., 0]
+    confidence *= np.asarray(positions.any(axis=(-1, -2)))[..., None]
 
 
 def _opposite(name: str) -> str:

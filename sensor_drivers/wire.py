@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import struct
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import chain
 from typing import Annotated, Any, NamedTuple, NotRequired
@@ -27,7 +27,7 @@ DEPTH_HEADER = struct.Struct("<dHHHHH")
 @with_config(ConfigDict(coerce_numbers_to_str=True))
 class BodyMessage(TypedDict):
     id: Annotated[str, Field(min_length=1, max_length=64)]
-    joints: dict[str, list[float | None]]
+    joints: dict[str, list[float | None] | None]
     hand_left: NotRequired[HandState]
     hand_right: NotRequired[HandState]
 
@@ -119,9 +119,9 @@ def decode_depth(message: bytes) -> DepthMessage:
 
 
 def _skeletons(people: list[BodyMessage]) -> np.ndarray:
-    joints = [joint for person in people for joint in person["joints"].values()]
+    joints = [joint or () for person in people for joint in person["joints"].values()]
     if set(map(len, joints)) != {4}:
-        joints = _with_confidence(people)
+        joints = list(_with_confidence(people))
     rows = _rows(tuple(tuple(person["joints"]) for person in people))
     values = np.fromiter(chain.from_iterable(joints), np.float64, 4 * len(joints))
     skeletons = np.zeros((len(people), len(JOINTS), 4), np.float32)
@@ -134,16 +134,17 @@ def _skeletons(people: list[BodyMessage]) -> np.ndarray:
     return skeletons
 
 
-def _with_confidence(people: list[BodyMessage]) -> list[list[float | None]]:
-    joints = []
+def _with_confidence(people: list[BodyMessage]) -> Iterator[list[float | None]]:
     for number, person in enumerate(people):
         for name, joint in person["joints"].items():
-            if len(joint) not in (3, 4):
+            if joint is None:
+                yield [0.0] * 4
+            elif len(joint) in (3, 4):
+                yield [*joint, 1.0][:4]
+            else:
                 raise ValueError(
                     f"bodies.{number}.joints.{name}: give [x, y, z] or [x, y, z, confidence]"
                 )
-            joints.append([*joint, 1.0][:4])
-    return joints
 
 
 @lru_cache(maxsize=256)

@@ -34,6 +34,7 @@ def test_a_frame_of_zeros_has_nobody_in_it():
     [
         ({"joints": ["head", "head"]}, "head twice"),
         ({"times": []}, "at least one"),
+        ({"times": [0, 10**400]}, "times holds a number"),
         ({"confidence": [1, 1]}, "confidence has shape"),
         ({"depth": np.ones((2, 4, 4))}, "uint16"),
         ({"depth": np.ones((3, 4, 4), np.uint16)}, r"not \(2, height, width\)"),
@@ -69,3 +70,13 @@ def test_history_is_bounded_and_never_joins_two_runs_of_a_clock():
         history.add(Frame(time, (body,)))
     assert history.clip("1", 80, 100).times.tolist() == [90, 91]
     assert history.clip("2", 80, 100) is None
+
+
+def test_a_late_or_repeated_frame_does_not_cut_a_clip_short():
+    history, body = History(), Body("1", perform("wave").skeletons[0])
+    for time in (1.0, 1.1, 1.3, 1.2, 1.3, 0.9, 1.4):
+        history.add(Frame(time, (body,)))
+    assert history.clip("1", 1, 2).times.tolist() == [1.0, 1.1, 1.3, 1.4]
+    history.add(Frame(1.4, last=True))
+    history.add(Frame(1.2, (body,)))
+    assert history.clip("1", 1, 2).times.tolist() == [1.2]

@@ -31,6 +31,7 @@ def test_a_frame_comes_back():
 
 def test_confidence_defaults_to_one_and_is_zero_for_what_is_not_finite():
     joints = {"head": [0, 1, 2], "neck": [float("nan"), 1, 2, 1], "spine_mid": [None, 1, 2]}
+    joints["hand_left"] = None
     [body] = decode_frame(message(person(72057594037928243, **joints))).bodies
     assert body.id == "72057594037928243"
     assert body.skeleton[JOINT_INDEX["head"]].tolist() == [0, 1, 2, 1]

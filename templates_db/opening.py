@@ -7,6 +7,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from urllib.parse import quote
 
 from filelock import Timeout
 from sqlite_utils import Database
@@ -48,8 +49,9 @@ def _is_writable(path: Path) -> bool:
 
 
 def _connect(path: Path, query: str) -> Database:
+    # Not `as_uri`, which makes a host of a Windows share, and SQLite takes no host.
+    uri = f"file:{quote(bytes(path.resolve()))}?{query}"
     # The store lets one thread at a time use the connection.
-    uri = f"{path.resolve().as_uri()}?{query}"
     return Database(sqlite3.connect(uri, uri=True, check_same_thread=False), execute_plugins=False)
 
 
@@ -90,7 +92,8 @@ def _writer(path: Path) -> Database:
         path.touch(mode=0o600)
     db = _connect(path, "mode=rw")
     db.enable_wal()
-    for pragma in ("foreign_keys = ON", "synchronous = FULL", "secure_delete = ON"):
+    # Without `fullfsync`, macOS leaves a commit in the drive's cache.
+    for pragma in ("foreign_keys=ON", "synchronous=FULL", "fullfsync=ON", "secure_delete=ON"):
         db.execute(f"PRAGMA {pragma}")
     migrations.apply(db)
     return db

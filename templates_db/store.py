@@ -86,10 +86,11 @@ class Store:
         """Its templates go with it."""
         self._db.execute("DELETE FROM gestures WHERE id = ?", [gesture])
 
-    def delete_unused_provisional_gestures(self) -> None:
+    def delete_if_provisional_and_empty(self, gesture: str) -> None:
         self._db.execute(
-            "DELETE FROM gestures WHERE provisional "
-            "AND NOT EXISTS (SELECT 1 FROM templates WHERE gesture = gestures.id)"
+            "DELETE FROM gestures WHERE id = ? AND provisional "
+            "AND NOT EXISTS (SELECT 1 FROM templates WHERE gesture = gestures.id)",
+            [gesture],
         )
 
     def add_template(

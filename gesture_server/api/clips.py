@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import math
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from fastapi import Request
@@ -22,6 +22,7 @@ from templates_db.packing import MAX_CLIP_FRAMES, unpack
 _PerFrame = Field(max_length=MAX_CLIP_FRAMES, fail_fast=True)
 _PerJoint = Field(max_length=len(JOINTS), fail_fast=True)
 _Point = Annotated[list[float | None], Field(max_length=3)]
+_NOWHERE = [None] * 3
 
 
 class ClipArrays(BaseModel):
@@ -31,8 +32,13 @@ class ClipArrays(BaseModel):
 
     joints: Annotated[list[Name], _PerJoint]
     times: Annotated[list[float], _PerFrame]
-    positions: Annotated[list[Annotated[list[_Point], _PerJoint]], _PerFrame]
+    positions: Annotated[list[Annotated[list[_Point | None], _PerJoint]], _PerFrame]
     confidence: Annotated[list[Annotated[list[float | None], _PerJoint]], _PerFrame] | None = None
+
+    def read(self) -> Clip:
+        positions = [[_NOWHERE if p is None else p for p in frame] for frame in self.positions]
+        arrays: dict[str, Any] = dict(self) | {"positions": positions}
+        return Clip.from_arrays(**arrays)
 
     @classmethod
     def of(cls, clip: Clip, max_frames: int = MAX_CLIP_FRAMES) -> ClipArrays:
@@ -79,7 +85,7 @@ class ClipSource(Model):
 
     def _at_hand(self, service: Service) -> Clip:
         if self.clip:
-            return Clip.from_arrays(**dict(self.clip))
+            return self.clip.read()
         if self.packed:
             return unpack(self.packed.clip())
         if self.last_seconds:

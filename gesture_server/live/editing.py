@@ -27,13 +27,13 @@ def update_gesture(library: Library, gesture_id: str, changes: Mapping[str, Any]
         with library.change() as store:
             state = library.state
             gesture = Gesture(**{**dict(state.gesture(gesture_id)), **changes})
-            if not gesture.enabled:
-                _spare_wake_gesture(state.settings, gesture_id)
             if gesture.id != gesture_id:
                 if gesture.id in state.gestures:
                     raise ConflictError(f"there is already a gesture {gesture.id!r}")
                 store.rename_gesture(gesture_id, gesture.id)
-                _follow_rename(library, gesture_id, gesture.id)
+                put_sets(store, state.sets.renamed(gesture_id, gesture.id))
+                if state.settings.wake_gesture == gesture_id:
+                    _put_wake_gesture(library, gesture.id)
             store.put_gesture(gesture.record())
         library.trash.follow(gesture_id, gesture)
     return gesture
@@ -56,12 +56,15 @@ def delete_gesture(library: Library, gesture_id: str) -> str:
         with library.change() as store:
             state = library.state
             gesture = state.gesture(gesture_id)
-            _spare_wake_gesture(state.settings, gesture_id)
             templates = [(t, store.packed(t.id)) for t in state.templates_of(gesture_id)]
             sets = tuple(name for name, ids in state.sets.members.items() if gesture_id in ids)
             store.delete_gesture(gesture_id)
-            _follow_rename(library, gesture_id, None)
-        return library.trash.add(Deletion(gesture, templates, whole_gesture=True, sets=sets))
+            put_sets(store, state.sets.renamed(gesture_id, None))
+            wakes = state.settings.wake_gesture == gesture_id
+            if wakes and state.settings.who != "wake":  # While it is needed, the library refuses.
+                _put_wake_gesture(library, None)
+        deletion = Deletion(gesture, templates, whole_gesture=True, sets=sets, wakes=wakes)
+        return library.trash.add(deletion)
 
 
 def delete_template(library: Library, template_id: int) -> str:
@@ -86,6 +89,8 @@ def undo(library: Library, key: str) -> None:
                 if gesture.id not in state.gestures:
                     store.put_gesture(gesture.record())
                 put_sets(store, _rejoined(state.sets, gesture.id, deletion.sets))
+                if deletion.wakes and state.settings.wake_gesture is None:
+                    _put_wake_gesture(library, gesture.id)
             labelled = state.labels()
             for template, packed in deletion.templates:
                 if template.event not in labelled:
@@ -98,9 +103,7 @@ def update_settings(library: Library, changes: Mapping[str, Any]) -> None:
     with library.change() as store:
         settings = Settings(**{**dict(library.state.settings), **changes})
         if settings.wake_gesture is not None:
-            waker = library.state.gesture(settings.wake_gesture)
-            if not waker.enabled:
-                _spare_wake_gesture(settings, waker.id)
+            library.state.gesture(settings.wake_gesture)  # Refuses one that does not exist.
         put_settings(store, settings)
 
 
@@ -146,16 +149,6 @@ def _rejoined(sets: Sets, gesture_id: str, names: tuple[str, ...]) -> Sets:
     return Sets(members=members, active=sets.active)
 
 
-def _follow_rename(library: Library, old_id: str, new_id: str | None) -> None:
-    state = library.state
-    put_sets(library.store, state.sets.renamed(old_id, new_id))
-    if state.settings.wake_gesture == old_id:
-        put_settings(library.store, state.settings.model_copy(update={"wake_gesture": new_id}))
-
-
-def _spare_wake_gesture(settings: Settings, gesture_id: str) -> None:
-    if settings.who == "wake" and settings.wake_gesture == gesture_id:
-        raise ConflictError(
-            f"the wake gesture ({gesture_id}) must exist and be enabled, "
-            "or nobody could take control"
-        )
+def _put_wake_gesture(library: Library, gesture_id: str | None) -> None:
+    settings = library.state.settings.model_copy(update={"wake_gesture": gesture_id})
+    put_settings(library.store, settings)

@@ -39,7 +39,7 @@ OnConflict = Literal["refuse", "merge", "replace"]
 
 
 class Packed(Model):
-    """A clip without loss, in base64; the bytes are described in the docs on files."""
+    """A clip without loss, in base64; the bytes are described in docs/architecture.md."""
 
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
@@ -168,31 +168,32 @@ def _add_missing_templates(
     store: Store, contents: _Export
 ) -> tuple[Counter[str | None], list[tuple[int, str | None]]]:
     """How many each gesture gained, and the (id, gesture) of those that the file lacks."""
-    unmatched: dict[tuple[str | None, str], list[int]] = {}
+    unmatched: dict[tuple[str | None, str, bool], list[int]] = {}
     for record in store.templates():
-        unmatched.setdefault((record.gesture, record.digest), []).append(record.id)
+        key = (record.gesture, record.digest, record.has_depth)
+        unmatched.setdefault(key, []).append(record.id)
     added: Counter[str | None] = Counter()
     for template in contents.templates:
         clip = unpack(template.clip())
-        if twins := unmatched.get((template.gesture, digest(clip))):
+        if twins := unmatched.get((template.gesture, digest(clip), clip.depth is not None)):
             twins.pop(0)
         else:
             store.add_template(template.gesture, clip, "import", template.name)
             added[template.gesture] += 1
-    return added, [(id, gesture) for (gesture, _), ids in unmatched.items() for id in ids]
+    return added, [(id, gesture) for (gesture, *_), ids in unmatched.items() for id in ids]
 
 
 def _take_settings(
     store: Store, state: LibraryState, contents: _Export, replacing: bool
 ) -> list[str]:
-    """Takes what this library has not chosen for itself, and lists where the two disagree."""
+    """Takes new sets, and the settings if this library is new. It lists where the two disagree."""
     own, theirs = state.sets.members, contents.sets
     conflicts = [f"set {n}" for n in theirs if n in own and set(own[n]) != set(theirs[n])]
     members = own | theirs if replacing else theirs | own
     put_sets(store, Sets(members=members, active=state.sets.active))
     if contents.settings is not None and contents.settings != state.settings:
         untouched = Settings()
-        if replacing or state.settings == untouched:
+        if replacing or (state.settings == untouched and not state.gestures):
             put_settings(store, contents.settings)
         elif contents.settings != untouched:
             conflicts.append("the overall settings")

@@ -13,6 +13,7 @@ from pydantic_core import to_json
 from gesture_server.live import metrics
 from gesture_server.live.clips import ClipShelf
 from gesture_server.live.errors import GoneError, NotFoundError, TooLargeError
+from gesture_server.live.models import Kind
 from sensor_drivers import Clip
 
 MAX_CLIENTS = 512
@@ -85,7 +86,7 @@ class Subscription:
         with self._lock:
             if not self._waiting:
                 return None
-            if self._lost and isinstance(next(iter(self._waiting)), int):
+            if self._lost and "hello" not in self._waiting:
                 count, self._lost = self._lost, 0
                 return Message(lambda: {"type": "lost", "count": count}).text
             _, message = self._waiting.popitem(last=False)
@@ -170,6 +171,13 @@ class Hub:
     def recent(self) -> list[Fields]:
         with self._lock:
             return [event.fields for event in self._recent]
+
+    def kind(self, event_id: str) -> Kind | None:
+        """Whether a recent event was a pose or a motion."""
+        for event in reversed(self.recent()):
+            if event["id"] == event_id:
+                return "pose" if event["type"] == "pose_start" else "motion"
+        return None
 
     def has_clip(self, event_id: str) -> bool:
         return self._clips.get(event_id) is not None

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from gesture_server.knowledge import Knowledge
-from gesture_server.live.errors import LockedError, TooLargeError
+from gesture_server.live.errors import ConflictError, LockedError, TooLargeError
 from gesture_server.live.models import MAX_GESTURES, MAX_TEMPLATES
 from gesture_server.live.state import LibraryState
 from gesture_server.live.trash import Trash
@@ -48,6 +48,7 @@ class Library:
                 yield self.store
                 state = self.state.following(self.store)
                 _check_limits(self.state, state)
+                _check_waking(state)
             self.state = state
             self._log_is_clean = False
             self.on_change()
@@ -70,3 +71,13 @@ def _check_limits(before: LibraryState, after: LibraryState) -> None:
         raise TooLargeError(f"a library holds at most {MAX_GESTURES} gestures")
     if len(after.templates) > max(MAX_TEMPLATES, len(before.templates)):
         raise TooLargeError(f"a library holds at most {MAX_TEMPLATES} templates")
+
+
+def _check_waking(state: LibraryState) -> None:
+    wake_gesture = state.settings.wake_gesture
+    waker = state.gestures.get(wake_gesture or "")
+    if state.settings.who == "wake" and not (waker and waker.enabled):
+        raise ConflictError(
+            f"the wake gesture ({wake_gesture}) must exist and be enabled, "
+            "or nobody could take control"
+        )

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, create_model
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, create_model
 
 from gesture_server.recognition.controls import Controls, Zone
 from gesture_server.recognition.settings import GESTURE_ID_PATTERN, GestureSettings
@@ -26,6 +27,17 @@ HoldSeconds = Annotated[float, Field(ge=0, le=60)]
 Members = Annotated[tuple[GestureId, ...], Field(max_length=MAX_GESTURES)]
 
 _DEFAULTS = GestureSettings()
+
+
+def check_sensor_name(name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}", name):
+        raise ValueError("a sensor's name is 1 to 64 letters, digits, dots, dashes and _")
+
+
+def _of_a_possible_sensor(zone: Zone) -> Zone:
+    if zone.sensor is not None:
+        check_sensor_name(zone.sensor)
+    return zone
 
 
 class Model(BaseModel):
@@ -86,7 +98,7 @@ class Settings(Model):
     who: Literal["everyone", "nearest", "wake"] = Controls.who
     wake_gesture: GestureId | None = None
     wake_seconds: float = Controls.wake_seconds
-    zones: tuple[Zone, ...] = ()
+    zones: tuple[Annotated[Zone, AfterValidator(_of_a_possible_sensor)], ...] = ()
 
     def controls(self) -> Controls:
         return Controls(self.who, self.wake_gesture, self.wake_seconds, self.zones)

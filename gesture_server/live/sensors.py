@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Iterator
 
 from gesture_server.live.errors import ConflictError, NotFoundError, TooLargeError
+from gesture_server.live.models import check_sensor_name
 from gesture_server.live.source import Source
 from sensor_drivers import Driver, DriverError, Frame
 from sensor_drivers.supervision import supervised
@@ -15,7 +16,6 @@ from sensor_drivers.supervision import supervised
 log = logging.getLogger(__name__)
 
 MAX_SENSORS = 32
-SENSOR_NAME_PATTERN = r"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$"
 
 
 class Sensors:
@@ -41,8 +41,7 @@ class Sensors:
 
     def admit(self, name: str) -> Source:
         """A remote sender. It may take the name of one that is quiet: itself, reconnecting."""
-        if not re.fullmatch(SENSOR_NAME_PATTERN, name):
-            raise ValueError("a sensor's name is 1 to 64 letters, digits, dots, dashes and _")
+        check_sensor_name(name)
         with self._lock:
             if holder := self._sources.get(name):
                 if not _is_idle_remote(holder):

@@ -67,20 +67,27 @@ def label(
     event_clip: Callable[[], Clip],
     gesture_id: str | None,
     gesture_name: str | None = None,
+    event_kind: Kind | None = None,
 ) -> Taught:
-    """An event becomes one template, however often and however differently it is labelled."""
+    """An event becomes one template, however often and however differently it is labelled.
+
+    A new gesture is of the event's kind or, once that is forgotten, of its earlier label's.
+    """
     with library.steady:
         with library.change() as store:
             state = library.state
             earlier = state.labels().get(event_id)
             clip = library.clip(earlier.id) if earlier else event_clip()
-            gesture = resolve(state, gesture_id, gesture_name)
+            if event_kind is None and earlier and earlier.gesture:
+                event_kind = state.gesture(earlier.gesture).kind
+            kind = None if gesture_id in state.gestures else event_kind
+            gesture = resolve(state, gesture_id, gesture_name, kind)
             verdict = review(state, gesture, clip)
             if gesture is not None and gesture.id not in state.gestures:
                 store.put_gesture(gesture.record(provisional=True))
             if earlier:
                 store.update_template(earlier.id, gesture_id, earlier.name)
-                store.delete_unused_provisional_gestures()
+                _drop_if_only_a_label(library, earlier.gesture)
             else:
                 store.add_template(gesture_id, clip, "label", event=event_id)
         return Taught(library.state.labels()[event_id], verdict)
@@ -90,4 +97,12 @@ def unlabel(library: Library, event_id: str) -> None:
     with library.change() as store:
         if template := library.state.labels().get(event_id):
             store.delete_template(template.id)
-            store.delete_unused_provisional_gestures()
+            _drop_if_only_a_label(library, template.gesture)
+
+
+def _drop_if_only_a_label(library: Library, gesture_id: str | None) -> None:
+    """A gesture that a label made goes with its last example, unless the user has put it to use."""
+    state = library.state
+    in_use = {state.settings.wake_gesture}.union(*state.sets.members.values())
+    if gesture_id is not None and gesture_id not in in_use:
+        library.store.delete_if_provisional_and_empty(gesture_id)

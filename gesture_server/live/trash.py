@@ -16,12 +16,13 @@ UNDO_SECONDS = 60
 
 @dataclass
 class Deletion:
-    """With `whole_gesture`, the gesture went too, and was a member of `sets`."""
+    """With `whole_gesture`, the gesture went too; `sets` and `wakes` are the roles that it had."""
 
     gesture: Gesture | None
     templates: list[tuple[TemplateRecord, PackedClip]]
     whole_gesture: bool = False
     sets: tuple[str, ...] = ()
+    wakes: bool = False
     at: float = field(default_factory=time.monotonic)
 
 

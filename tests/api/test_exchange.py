@@ -90,3 +90,31 @@ def test_a_spoilt_file_is_refused_whole(taught, spoil, cause):
     spoil(file)
     assert cause in imported(taught, json.dumps(file)).json()["detail"]
     assert counts(taught) == {}
+
+
+def test_default_settings_are_not_overwritten_in_a_library_that_is_in_use(taught):
+    file = json.loads(export(taught))
+    file["settings"]["who"] = "nearest"
+    assert "overall settings" in imported(taught, json.dumps(file)).json()["detail"]
+    imported(taught, json.dumps(file), "merge").raise_for_status()
+    assert taught.get("/api/settings")["who"] == "everyone"
+    imported(taught, json.dumps(file), "replace").raise_for_status()
+    assert taught.get("/api/settings")["who"] == "nearest"
+
+
+def test_an_import_cannot_disable_the_wake_gesture(taught):
+    taught.api.patch("/api/settings", json={"who": "wake", "wake_gesture": "wave"})
+    file = json.loads(export(taught, gesture="wave"))
+    file["gestures"][0]["enabled"] = False
+    assert imported(taught, json.dumps(file), "replace").status_code == 409
+
+
+def test_depth_that_only_the_file_has_is_not_dropped(server):
+    clip = perform("wave")
+    server.teach("wave", clip)
+    file = json.loads(export(server))
+    pixels = struct.pack("<HH", 8, 8) + zlib.compress(b"\xd0\x07" * 64 * len(clip))
+    file["templates"][0]["depth"] = base64.urlsafe_b64encode(pixels).decode()
+    imported(server, json.dumps(file), "replace").raise_for_status()
+    assert [t["has_depth"] for t in server.get("/api/gestures/wave/templates")] == [True]
+    assert set(imported(server, json.dumps(file)).json().values()) == {0}

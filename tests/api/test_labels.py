@@ -1,4 +1,6 @@
-from sensor_drivers.performer import perform
+import pytest
+
+from sensor_drivers.performer import Scene, perform
 from tests.serving import counts, movements, named, performing, serving
 
 
@@ -64,3 +66,37 @@ def test_a_label_survives_a_kill_and_ids_are_never_reused(tmp_path):
         assert label(server, bow, "bow").status_code == 410
         label(server, kick, "boot").raise_for_status()
         assert counts(server) == {"wave": 1, "boot": 1}
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "use"),
+    [
+        ("PUT", "/api/sets/menu", {"gestures": ["kick"]}),
+        ("PATCH", "/api/settings", {"who": "wake", "wake_gesture": "kick"}),
+    ],
+)
+def test_undoing_a_label_spares_a_gesture_that_is_in_use(taught, method, path, use):
+    [event] = movements(taught.play(performing("kick")))
+    label(taught, event, "kick")
+    taught.api.request(method, path, json=use).raise_for_status()
+    taught.api.delete(f"/api/events/{event['id']}/label").raise_for_status()
+    assert counts(taught)["kick"] == 0
+    taught.api.post("/api/import", content=taught.api.get("/api/export").content).raise_for_status()
+
+
+def test_undoing_a_label_removes_no_other_gesture(taught):
+    kick, bow = movements(taught.play(performing("kick", "bow")))
+    taught.api.delete(f"/api/templates/{label(taught, kick, 'kick').json()['id']}")
+    before = counts(taught)
+    label(taught, bow, "bow")
+    taught.api.delete(f"/api/events/{bow['id']}/label")
+    assert counts(taught) == before
+
+
+def test_a_pose_labelled_with_a_new_name_is_a_pose(server):
+    server.teach("t", perform("t_pose"), kind="pose")
+    events = server.play(Scene(2).rest(1).hold("t_pose", 2).rest(1).frames("1"))
+    [held] = [event for event in events if event["type"] == "pose_start"]
+    for name in ("wnigs", "wings"):
+        label(server, held, name).raise_for_status()
+        assert server.get(f"/api/gestures/{name}")["kind"] == "pose"

@@ -69,10 +69,12 @@ def test_a_disabled_gesture_does_not_fire(taught):
 def test_undoing_a_deletion_restores_everything(taught):
     taught.api.put("/api/sets/menu", json={"gestures": ["wave"]})
     taught.api.patch("/api/gestures/wave", json={"sensitivity": 0.7, "name": "Hi"})
+    taught.api.patch("/api/settings", json={"wake_gesture": "wave"})
     query = clip_json(perform("wave", 7))
 
     def everything():
-        views = [taught.get(f"/api/{p}") for p in ("gestures", "sets", "gestures/wave/templates")]
+        paths = ("gestures", "sets", "settings", "gestures/wave/templates")
+        views = [taught.get(f"/api/{path}") for path in paths]
         return views, taught.api.post("/api/classify", json=query).json()
 
     before = everything()
@@ -140,3 +142,10 @@ def test_a_clip_with_nobody_in_it_leaves_no_gesture_behind(server):
     nobody = Clip.from_arrays(["head"], [0, 1, 2], np.zeros((3, 1, 3)))
     assert server.api.post("/api/gestures/a/templates", json=clip_json(nobody)).status_code == 422
     assert counts(server) == {}
+
+
+def test_a_null_position_is_a_missing_joint(server):
+    lesson = clip_json(perform("wave"))
+    lesson["clip"]["positions"][3][0] = None
+    template = server.api.post("/api/gestures/wave/templates", json=lesson).raise_for_status()
+    assert server.get(f"/api/templates/{template.json()['id']}/clip")["confidence"][3][0] == 0

@@ -6,7 +6,7 @@ import pytest
 from websockets.exceptions import ConnectionClosedError
 
 from gesture_server import Recognizer
-from gesture_server.live.hub import KEPT_EVENTS
+from gesture_server.live.hub import KEPT_EVENTS, Message, Subscription
 from sensor_drivers import Clip, Frame
 from sensor_drivers.performer import Scene, merge, perform
 from tests.serving import named, performing, receive, send_frames, wait_for
@@ -163,3 +163,11 @@ def test_open_pages_hear_of_changes(server):
         assert json.loads(page.recv())["type"] == "hello"
         server.teach("wave", perform("wave"))
         assert receive(page, "library") == {"type": "library"}
+
+
+def test_a_loss_is_reported_though_no_event_follows_it():
+    subscription = Subscription(frozenset({"hands"}), lambda: None)
+    subscription.offer(1, Message(dict))
+    for body in range(2 * KEPT_EVENTS):
+        subscription.offer(("hands", body), Message(dict))
+    assert json.loads(subscription.take()) == {"type": "lost", "count": 1}

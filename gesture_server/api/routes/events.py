@@ -72,8 +72,9 @@ def label_event(id: str, label: Label, service: TheService) -> NewTemplate:
 
     410 once the clip has left memory.
     """
-    clip = partial(service.hub.clip, id)
-    return NewTemplate.just(teaching.label(service.library, id, clip, label.gesture, label.name))
+    clip, kind = partial(service.hub.clip, id), service.hub.kind(id)
+    taught = teaching.label(service.library, id, clip, label.gesture, label.name, kind)
+    return NewTemplate.just(taught)
 
 
 @router.delete("/{id}/label", status_code=204)

@@ -77,7 +77,9 @@ def _pages(app: FastAPI) -> ASGIApp:
     )
 
     async def pages(scope: Scope, receive: Receive, send: Send) -> None:
-        is_page = scope["type"] == "http" and not scope["path"].startswith("/api/")
+        # Python's own files lie among the pages, and a compiled one names the folder it is in.
+        path = scope["path"]
+        is_page = scope["type"] == "http" and not path.startswith("/api/") and "__" not in path
         await (files if is_page else not_found)(scope, receive, send)
 
     return pages

@@ -47,8 +47,19 @@ def run(app: FastAPI, listener: socket.socket, service: Service) -> None:
         ws_max_size=MAX_MESSAGE_BYTES,
         ws_per_message_deflate=False,  # It runs on the event loop, and takes 31 ms a depth frame.
     )
+    _allow_open_files(2 * MAX_CONNECTIONS)
     # A kernel gives up the GIL, and by default waits 5 ms to get it back from a busy thread.
     sys.setswitchinterval(0.0002)
     # Spares each full collection the half million objects that numba and FastAPI have made.
     gc.freeze()
     _Server(config, service).run([listener])
+
+
+def _allow_open_files(count: int) -> None:
+    """Each connection is one, and macOS starts a process with room for 256."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if soft < count:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (min(count, hard), hard))

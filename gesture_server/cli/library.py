@@ -85,10 +85,13 @@ def _add_templates(
 
     span = [-float("inf") if args.start is None else args.start]
     span += [float("inf") if args.end is None else args.end]
-    clips = [
-        (path, packed(reading.clip(path, args).between(*span)))
-        for path in reading.files(args.files)
-    ]
+    clips = []
+    for path in reading.files(args.files):
+        whole = reading.clip(path, args)
+        try:
+            clips.append((path, packed(whole.between(*span))))
+        except ValueError as fault:
+            raise ValueError(f"{path.name}: {fault}") from None
     route = f"/api/gestures/{gesture}/templates" if gesture else "/api/negatives"
     taught = []
     with connect(args, writes=True) as api:

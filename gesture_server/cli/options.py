@@ -33,7 +33,8 @@ def add_database(parser: argparse.ArgumentParser) -> None:
 def database(args: argparse.Namespace) -> Path:
     from templates_db.location import default_path
 
-    return args.db.expanduser() if args.db else default_path()
+    # `Path.expanduser` raises for a name such as ~old.db.
+    return Path(os.path.expanduser(args.db)) if args.db else default_path()  # noqa: PTH111
 
 
 def add_method(parser: argparse.ArgumentParser) -> None:

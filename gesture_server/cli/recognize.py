@@ -51,10 +51,16 @@ def reading_library(args: argparse.Namespace) -> Iterator[Library]:
 
 def _classify(args: argparse.Namespace) -> None:
     from gesture_server.cli.connection import connect, packed
+    from templates_db.packing import MAX_CLIP_FRAMES
 
-    clip = packed(reading.clip(args.file, args))
+    clip = reading.clip(args.file, args)
+    if len(clip) > MAX_CLIP_FRAMES:
+        raise ValueError(
+            f"{args.file.name} has {len(clip)} frames, and one gesture at most {MAX_CLIP_FRAMES}; "
+            "find the gestures in it with `gesture-server spot`"
+        )
     with connect(args, writes=False) as api:
-        match = api.post("/api/classify", json=clip).json()
+        match = api.post("/api/classify", json=packed(clip)).json()
     if args.json:
         print_json(match)
         return

@@ -105,7 +105,7 @@ def _serve(args: argparse.Namespace, *, with_examples: bool = False) -> None:
         simulated_outputs=args.simulated_outputs,
     )
     database = options.database(args)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _stop_cleanly_on_signals()
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         store = stack.enter_context(open_store(database, wait_s=1))
         access = _access(args, database)
@@ -122,6 +122,14 @@ def _serve(args: argparse.Namespace, *, with_examples: bool = False) -> None:
         if args.print_events:
             _print_events(service.hub)
         server.run(app, listener, stack.enter_context(service))
+
+
+def _stop_cleanly_on_signals() -> None:
+    """Also when the terminal closes, so that held keys are released. `nohup` is respected."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    hang_up = signal.Signals["SIGBREAK" if sys.platform == "win32" else "SIGHUP"]
+    if signal.getsignal(hang_up) == signal.SIG_DFL:
+        signal.signal(hang_up, lambda *_: signal.raise_signal(signal.SIGTERM))
 
 
 def _compile(args: argparse.Namespace) -> None:

@@ -67,3 +67,8 @@ def test_off_loopback_a_token_is_made_kept_and_required(tmp_path):
                 assert stat.S_IMODE((tmp_path / name).stat().st_mode) == 0o600
     with serving("--host", "0.0.0.0", db=db) as server:
         assert server.token == token
+
+
+def test_the_dashboards_python_files_are_not_served(server):
+    """A compiled one holds the folder that it was installed in."""
+    assert server.api.get("/__init__.py").status_code == 404

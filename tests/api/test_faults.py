@@ -2,6 +2,7 @@ import ctypes
 import os
 import signal
 import sys
+from contextlib import ExitStack
 
 import pytest
 
@@ -40,12 +41,12 @@ def test_a_full_disk_is_an_error_until_there_is_room():
         server.teach("clap", perform("clap"))
 
 
-@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("ending", ["SIGTERM", "SIGKILL"])
 def test_a_library_in_a_read_only_folder_is_served_whole(tmp_path, ending):
     db = tmp_path / "library.db"
     with serving(db=db) as server:
         server.teach("wave", perform("wave"))
-        server.process.send_signal(ending)
+        server.process.send_signal(signal.Signals[ending])
         server.process.wait(30)
     for path in (*tmp_path.iterdir(), tmp_path):
         path.chmod(0o500)
@@ -53,12 +54,16 @@ def test_a_library_in_a_read_only_folder_is_served_whole(tmp_path, ending):
         assert_writes_fail_and_recognition_goes_on(server)
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_the_demo_prints_gestures_and_ends_cleanly(tmp_path, ending):
-    with serving(command="demo", env={"TMPDIR": str(tmp_path)}) as server:
+    def in_a_terminal():
+        signal.signal(signal.Signals[ending], signal.SIG_DFL)
+
+    folder = {"TMPDIR": str(tmp_path)}
+    with serving(command="demo", env=folder, preexec_fn=in_a_terminal) as server:
         wait_for(lambda: "score" in server.output)
         with server.socket("/ws/events?want=skeletons"):
-            server.process.send_signal(ending)
+            server.process.send_signal(signal.Signals[ending])
             assert server.process.wait(30) == 0
     assert not list(tmp_path.iterdir())
 
@@ -72,3 +77,15 @@ def test_what_is_deleted_leaves_the_disk(tmp_path):
         assert traces()
         server.api.delete("/api/gestures/wave").raise_for_status()
         wait_for(lambda: not traces())
+
+
+def test_a_low_default_for_open_files_does_not_limit_clients():
+    import resource
+
+    def lower_the_default():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (48, 512))
+
+    with serving(preexec_fn=lower_the_default) as server, ExitStack() as stack:
+        for _ in range(50):
+            stack.enter_context(server.socket("/ws/events"))
+        assert "gesture_clients 50" in server.api.get("/metrics").text

@@ -8,6 +8,7 @@ from websockets.exceptions import ConnectionClosedError
 from gesture_server.api.envelope import MAX_JSON_BYTES
 from gesture_server.api.routes.sockets import MAX_MESSAGE_BYTES
 from gesture_server.live.sensors import MAX_SENSORS
+from sensor_drivers import JOINTS
 from templates_db.packing import MAX_CLIP_FRAMES
 
 JSON = {"content-type": "application/json"}
@@ -76,3 +77,29 @@ def test_senders_that_have_gone_make_room_for_new_ones(server):
     names = [sensor["name"] for sensor in server.get("/api/sensors")]
     assert len(names) == MAX_SENSORS
     assert names[-1] == f"passing{MAX_SENSORS + 2}"
+
+
+def test_the_largest_clip_is_taken_and_denser_json_is_not_parsed(server):
+    frames = range(MAX_CLIP_FRAMES)
+    positions, confidence = [[[0, 1, 2]] * 25 for _ in frames], [[1] * 25 for _ in frames]
+    times = [frame / 120 for frame in frames]
+    largest = clip(joints=JOINTS, times=times, positions=positions, confidence=confidence)
+    server.api.post("/api/classify", content=largest, headers=JSON).raise_for_status()
+    for path in ("/api/classify", "/api/import"):
+        answer = server.api.post(path, content=f"[{'[],' * 10**6}0]", headers=JSON)
+        assert answer.status_code == 413
+
+
+def test_a_take_is_held_to_the_limit_of_a_clip(server):
+    frame = '{"time": %f, "bodies": [{"id": "1", "joints": {"head": [0, 1, 2]}}]}\n'
+    file = "".join(frame % (number / 30) for number in range(MAX_CLIP_FRAMES + 1))
+    take = server.api.post("/api/takes/file", content=file).raise_for_status().json()
+    assert "7200" in server.api.post("/api/classify", json={"take": take["id"]}).json()["detail"]
+
+
+@pytest.mark.parametrize("sensor", ["\ud800", "", "x" * 65])
+def test_a_zone_for_an_impossible_sensor_is_not_stored(server, sensor):
+    zone = {"name": "a", "corners": [[0, 0], [1, 0], [0, 1]], "sensor": sensor}
+    answer = server.api.patch("/api/settings", content=json.dumps({"zones": [zone]}), headers=JSON)
+    assert "sensor's name" in answer.json()["detail"]
+    assert server.get("/api/settings")["zones"] == []

@@ -1,9 +1,11 @@
 import json
+import os
 import subprocess
 import sys
 
 import pytest
 
+from sensor_drivers import Frame
 from sensor_drivers.performer import Scene, perform
 from sensor_drivers.recording import RecordingWriter
 from tests.serving import cli, counts, serving
@@ -67,7 +69,7 @@ def test_commands_go_through_the_server_that_holds_the_library(tmp_path, files):
         (("teach", "wave", "wave.jsonl", "missing.csv"), "missing.csv"),
         (("teach", "挥手", "wave.jsonl"), "--id"),
         (("teach", "wave", "wave.jsonl", "--parts", "tail"), "arm_left"),
-        (("teach", "wave", "wave.jsonl", "--start", "50"), "no frame lies"),
+        (("teach", "wave", "wave.jsonl", "--start", "50"), "wave.jsonl: no frame lies"),
         (("list",), "no library at"),
         (("serve", "--sensor", "kinect9"), "unknown sensor"),
         (("serve", "--osc", "nowhere"), "osc"),
@@ -87,3 +89,20 @@ def test_help_imports_nothing_heavy():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert not {"numpy", "numba", "pydantic", "httpx"} & set(loaded.stdout.split())
+
+
+def test_a_name_that_the_console_cannot_show_stops_nothing(tmp_path):
+    db, windows = tmp_path / "挥手.db", {"PYTHONIOENCODING": "cp1252"}
+    with serving(db=db, env=windows) as server:
+        server.teach("wave", perform("wave"), name="挥手")
+        assert "wave  ??" in cli("list", "--db", db, env=os.environ | windows).stdout
+
+
+def test_classify_sends_a_long_recording_to_spot(tmp_path):
+    [body] = next(perform("wave").frames()).bodies
+    long = record(tmp_path / "long.jsonl", (Frame(n / 30, (body,)) for n in range(7201)))
+    assert "gesture-server spot" in cli("classify", long, "--db", tmp_path / "a.db").stderr
+
+
+def test_a_home_folder_that_is_unknown_is_a_plain_name(tmp_path):
+    assert "no library at" in cli("list", "--db", "~nobody_at_all.db", cwd=tmp_path).stderr

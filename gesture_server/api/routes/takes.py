@@ -21,6 +21,7 @@ from gesture_server.live.service import Service
 from gesture_server.recognition.results import Reason, Review, Side
 from sensor_drivers import Clip
 from sensor_drivers.formats import read_recording
+from templates_db.packing import check_size
 
 router = APIRouter(prefix="/api", tags=["takes"])
 
@@ -72,6 +73,7 @@ class Take(BaseModel):
 @router.post("/classify")
 async def classify(source: ClipSource, service: TheService, request: Request) -> Classified:
     clip = await source.fetch(service, request)
+    check_size(len(clip))
     match = await run_in_threadpool(service.library.state.snapshot.classify, clip)
     ranking = [Ranked(**candidate._asdict()) for candidate in match.ranking]
     return Classified.model_validate(vars(match) | {"ranking": ranking})

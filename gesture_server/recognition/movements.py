@@ -13,8 +13,9 @@ class MovementFinder:
     """Cuts one body's stream at its pauses, causally. A movement lasts at most 10 s."""
 
     def __init__(self, mask_threshold: float = MASK_THRESHOLD) -> None:
-        self._mask_threshold = float(mask_threshold)
+        self._mask = float(mask_threshold)
         self._rows = np.empty(track.LIVE_ROWS, track.ROW)
+        self._samples = np.empty(track.LIVE_ROWS, track.SAMPLE)
         self._count = 0
         self._state = np.zeros(1, pauses.MOVEMENT)
 
@@ -25,13 +26,13 @@ class MovementFinder:
     def push(self, time: float, skeleton: np.ndarray) -> tuple[float, float] | None:
         """The start and end of the movement that this frame shows to be over, if any."""
         self._count, ended = _push(
-            self._state, self._rows, self._count, float(time), skeleton, self._mask_threshold
+            self._state, self._rows, self._samples, self._count, float(time), skeleton, self._mask
         )
         return self._span() if ended else None
 
     def finish(self) -> tuple[float, float] | None:
         """The movement under way when the stream ends, if any."""
-        return self._span() if pauses.close(self._state[0], self._rows, self._count) else None
+        return self._span() if pauses.close(self._state[0], self._samples, self._count) else None
 
     def _span(self) -> tuple[float, float]:
         return float(self._state["start"][0]), float(self._state["end"][0])
@@ -41,11 +42,12 @@ class MovementFinder:
 def _push(
     state: np.ndarray,
     rows: np.ndarray,
+    samples: np.ndarray,
     count: int,
     time: float,
     skeleton: np.ndarray,
-    mask_threshold: float,
+    mask: float,
 ) -> tuple[int, bool]:
-    before = track.make_room(rows, count)
-    count = track.append(rows, before, time, skeleton, mask_threshold)
-    return count, count > before and pauses.follow(state[0], rows, count)
+    before = track.make_room(rows, samples, count)
+    count = track.append(rows, samples, before, time, skeleton, mask)
+    return count, count > before and pauses.follow(state[0], samples, count)

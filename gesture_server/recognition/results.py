@@ -78,7 +78,7 @@ class Nearness(NamedTuple):
 
 
 class TeachingWarning(NamedTuple):
-    kind: Literal["badly_tracked", "hardly_moves", "too_like", "not_still"]
+    kind: Literal["badly_tracked", "hardly_moves", "too_like", "too_long", "not_still"]
     message: str
     other: str | None = None
 

@@ -6,13 +6,13 @@ standard size. Each limb is measured from its own root, so hiding one leaves the
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
 from sensor_drivers.skeleton import BODY_PARTS, BodyPart, joint_indices
 
-# Each point: its joint, the joint that stands in where a source lacks it, and its place at rest.
+# Each point: its joint, a neighbour that it follows while that is hidden, and its place at rest.
 _POINTS = (
     ("shoulder_left", "spine_shoulder", (-0.18, 0.0, 0.0)),
     ("shoulder_right", "spine_shoulder", (0.18, 0.0, 0.0)),
@@ -20,9 +20,9 @@ _POINTS = (
     ("hip_right", "spine_base", (0.08, -0.48, 0.0)),
     ("head", "neck", (0.0, 0.26, 0.0)),
     ("elbow_left", "elbow_left", (-0.23, -0.27, 0.0)),
-    ("wrist_left", "hand_left", (-0.24, -0.51, -0.05)),
+    ("hand_left", "wrist_left", (-0.24, -0.58, -0.06)),
     ("elbow_right", "elbow_right", (0.23, -0.27, 0.0)),
-    ("wrist_right", "hand_right", (0.24, -0.51, -0.05)),
+    ("hand_right", "wrist_right", (0.24, -0.58, -0.06)),
     ("knee_left", "knee_left", (-0.1, -0.9, 0.0)),
     ("ankle_left", "foot_left", (-0.1, -1.28, 0.03)),
     ("knee_right", "knee_right", (0.1, -0.9, 0.0)),
@@ -33,9 +33,9 @@ TRUNK_POINTS = 5
 JOINT_OF = np.array(joint_indices(point[0] for point in _POINTS))
 STAND_IN = np.array(joint_indices(point[1] for point in _POINTS))
 AT_REST = np.array([point[2] for point in _POINTS], np.float32)
-BONES = np.array(
-    [(0, 1), (0, 2), (1, 3), (0, 5), (5, 6), (1, 7), (7, 8), (2, 9), (9, 10), (3, 11), (11, 12)]
-)
+# Shoulders and hips lie to the side of the spine that stands in for them.
+OFFSET_AT_REST = AT_REST * np.float32((1, 0, 0)) * (np.arange(POINTS) < 4)[:, None]
+BONES = np.array([(0, 1), (0, 2), (1, 3), (0, 5), (1, 7), (2, 9), (9, 10), (3, 11), (11, 12)])
 BONE_METRES = np.linalg.norm(AT_REST[BONES[:, 0]] - AT_REST[BONES[:, 1]], axis=1)
 
 # The first channels run from the middle of two points to the middle of two others.
@@ -64,5 +64,19 @@ _CHANNELS_OF: dict[BodyPart, tuple[int, ...]] = {
 PART_CHANNELS = np.array([np.isin(range(CHANNELS), _CHANNELS_OF[part]) for part in PARTS])
 
 
+# What a mirror does to the channels: it swaps the limbs, and reverses x and every turn.
+OPPOSITE_CHANNEL = np.array([2, 3, 0, 1, 6, 7, 4, 5, 8, 9, TRAVEL, TURN])
+MIRROR_SIGNS = np.array([(-1, 1, 1)] * TURN + [(-1, -1, -1)], np.float32)
+
+
 def channel_mask(parts: Iterable[BodyPart]) -> np.ndarray:
     return PART_CHANNELS[[PARTS.index(part) for part in parts]].any(axis=0)
+
+
+def in_order(parts: Collection[BodyPart]) -> tuple[BodyPart, ...]:
+    return tuple(part for part in PARTS if part in parts)
+
+
+def opposite_parts(parts: Collection[BodyPart]) -> tuple[BodyPart, ...]:
+    image = channel_mask(parts)[OPPOSITE_CHANNEL]
+    return tuple(part for part, own in zip(PARTS, PART_CHANNELS, strict=True) if image[own].any())

@@ -1,46 +1,41 @@
-"""Templates and the search among them."""
+"""The default method's library: what was taught, and all that is worked out from it."""
 
 from __future__ import annotations
 
-import copy
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, Self
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from gesture_server.recognition.motion import body, pauses, track
-from gesture_server.recognition.results import (
-    Candidate,
-    Event,
-    GestureProfile,
-    Match,
-    Nearness,
-    Review,
-    Suggestion,
-)
+from gesture_server.recognition import advice
+from gesture_server.recognition.motion.bank import Member, pack
+from gesture_server.recognition.motion.families import Family
+from gesture_server.recognition.motion.judging import Judge
+from gesture_server.recognition.motion.pauses import hardly_moves
+from gesture_server.recognition.motion.spotter import MotionSpotter
+from gesture_server.recognition.motion.templates import Template
+from gesture_server.recognition.motion.track import LONGEST_S, samples_of
+from gesture_server.recognition.results import GestureProfile, Match, Review, Suggestion
+from gesture_server.recognition.scores import threshold_factor
 from gesture_server.recognition.settings import Example, GestureSettings, Method
 from sensor_drivers import Clip
 
-STEPS = 16
-THRESHOLD = 0.4
-
-
-def _directions(rows: np.ndarray) -> np.ndarray:
-    along = np.cumsum(rows["energy"].sum(axis=1) ** 0.35)
-    at = np.searchsorted(along, np.linspace(0.01, 0.99, STEPS + 1) * along[-1])
-    steps = np.diff(rows["place"][at], axis=0)
-    return (steps / (np.linalg.norm(steps, axis=1, keepdims=True) + 1e-6)).ravel()
+# A clip is one chance to match where a stream is many a second, so it may lie farther off.
+CLIP_LEEWAY = 1.35
+WELL_TRACKED = 0.8
+# An example this share of a threshold from another adds nothing.
+REDUNDANT_SHARE = 0.3
 
 
 class MotionMatcher:
     def __init__(self, method: Method) -> None:
-        self.method = method
-        self._held: dict[int, tuple[str | None, np.ndarray]] = {}
-        self._settings: Mapping[str, GestureSettings] = {}
-        self._threshold = THRESHOLD
-
-    def _rows(self, clip: Clip) -> np.ndarray:
-        return track.track_of(clip.times, clip.skeletons, self.method.mask_threshold)
+        self._method = method
+        self._taught: dict[str | None, tuple[Template, ...]] = {}
+        self._families: dict[str, Family] = {}
+        self._thresholds: dict[str, float] = {}
+        self.judge = Judge([], pack([], []))
 
     def changed(
         self,
@@ -49,96 +44,113 @@ class MotionMatcher:
         gestures: Mapping[str, GestureSettings],
         sensitivity: float,
     ) -> Self:
-        new = copy.copy(self)
-        new._held = {key: held for key, held in self._held.items() if key not in remove}
-        for example in add:
-            self.review(example.gesture, example.clip)
-            new._held[example.id] = example.gesture, _directions(self._rows(example.clip))
-        new._settings, new._threshold = gestures, THRESHOLD * (0.5 + sensitivity)
+        new, members = type(self)(self._method), []
+        new._taught = self._taught_after(add, set(remove))
+        for name in sorted(name for name in new._taught if name is not None):
+            settings = gestures.get(name, GestureSettings())
+            makings = (new._taught[name], settings.parts, settings.speed_sensitive)
+            family = self._families.get(name)
+            if not family or (family.templates, family.chosen_parts, family.timed) != makings:
+                family = Family(*makings)
+            threshold = family.threshold * threshold_factor(sensitivity, settings.sensitivity)
+            new._families[name], new._thresholds[name] = family, threshold
+            if settings.enabled:
+                members.append(Member(name, family, threshold, settings.either_side))
+        new.judge = Judge(members, pack(members, new._taught.get(None, ())))
         return new
 
     def review(self, gesture: str | None, clip: Clip) -> Review:
-        if len(self._rows(clip)) < 2:
-            raise ValueError("an example needs a tracked body in at least two frames")
-        return Review(float(clip.times[0]), float(clip.times[-1]))
+        samples = self._usable(clip)
+        family = Family((Template(0, gesture, samples),), None, False)
+        start, end = family.templates[0].span(family.parts)
+        if gesture is None:
+            return Review(start, end)
+        warnings = []
+        if family.templates[0].tracked_share(family.parts) < WELL_TRACKED:
+            warnings.append(advice.badly_tracked())
+        if end - start > LONGEST_S:
+            warnings.append(advice.too_long(LONGEST_S))
+        if hardly_moves(samples):
+            warnings.append(advice.hardly_moves())
+        elif members := self.judge.members:
+            for finding in self.judge.findings(samples):
+                other = members[finding.gesture]
+                if other.name != gesture and finding.distance <= other.threshold:
+                    warnings.append(advice.too_like(other.name))
+                    break
+        return Review(start, end, tuple(warnings))
 
     def classify(self, clip: Clip) -> Match:
-        return self.judge(self._rows(clip))
+        return self.judge.match(samples_of(clip, self._method.mask_threshold), CLIP_LEEWAY)
 
     def distances(self, clip: Clip) -> Mapping[int, float]:
-        """The distance to every enabled template, by id. Empty if nothing in the clip moves."""
-        rows = self._rows(clip)
-        if len(rows) < 2:
+        """The distance to every enabled template, by id. Gestures rank by it as in `classify`."""
+        samples, members = samples_of(clip, self._method.mask_threshold), self.judge.members
+        if len(samples) < 2 or not members:
             return {}
-        query = _directions(rows)
-        return {
-            key: max(0.0, 1 - float(query @ steps) / STEPS)
-            for key, (name, steps) in self._held.items()
-            if name is not None and self._settings[name].enabled
+        raised = {
+            f.gesture: f.standing / max(f.distance, 1e-9) for f in self.judge.findings(samples)
         }
-
-    def judge(self, rows: np.ndarray) -> Match:
-        if len(rows) < 2:
-            return Match(None, (), reason="not enough tracking")
-        query = _directions(rows)
-        found = sorted(
-            (max(0.0, 1 - float(query @ steps) / STEPS), key, name)
-            for key, (name, steps) in self._held.items()
-            if name is None or self._settings[name].enabled
-        )
-        best: dict[str, Candidate] = {}
-        for distance, key, name in found:
-            if name is not None:
-                best.setdefault(name, Candidate(name, distance, key))
-        ranking = tuple(best.values())
-        if not ranking:
-            return Match(None, (), reason="nothing taught")
-        ratio = ranking[0].distance / self._threshold
-        if ratio > 1 or found[0][2] is None:
-            reason: Any = "too far" if ratio > 1 else "not a gesture"
-            return Match(None, ranking, 0.5**ratio, 1 - ratio, reason)
-        return Match(ranking[0].gesture, ranking, 0.5**ratio, 1 - ratio)
+        query, found = Template(0, None, samples), {}
+        for index, member in enumerate(members):
+            distances = member.distances([query])[0] * raised.get(index, 1.0)
+            found.update(zip(member.family.ids.tolist(), distances.tolist(), strict=True))
+        return found
 
     def spotter(self) -> MotionSpotter:
-        return MotionSpotter(self)
+        return MotionSpotter(self.judge, self._method.mask_threshold)
 
     def profiles(self) -> Mapping[str, GestureProfile]:
-        names = {name for name, _ in self._held.values() if name is not None}
-        return {name: GestureProfile(body.PARTS, self._threshold) for name in sorted(names)}
+        return self._profiles
 
     def suggestions(self) -> Sequence[Suggestion]:
-        return ()
+        members = self.judge.members
+        templates = [template for member in members for template in member.family.templates]
+        if not templates:
+            return ()
+        distances = np.hstack(
+            [member.distances(templates).astype(np.float32) for member in members]
+        )
+        owners = [member for member in members for _ in member.family.templates]
+        return advice.suggestions(
+            [template.id for template in templates],
+            [owner.name for owner in owners],
+            distances,
+            np.array([REDUNDANT_SHARE * owner.threshold for owner in owners]),
+        )
 
+    @cached_property
+    def _profiles(self) -> Mapping[str, GestureProfile]:
+        confusable = defaultdict(set)
+        for one in self.judge.members:
+            for other in self.judge.members:
+                if one is not other and one.family.gap_from(other.family) <= one.threshold:
+                    confusable[one.name].add(other.name)
+                    confusable[other.name].add(one.name)
+        return {
+            name: GestureProfile(
+                family.parts, self._thresholds[name], tuple(sorted(confusable[name]))
+            )
+            for name, family in self._families.items()
+        }
 
-class MotionSpotter:
-    def __init__(self, matcher: MotionMatcher) -> None:
-        self._matcher = matcher
-        self._rows = np.empty(track.LIVE_ROWS, track.ROW)
-        self._count = 0
-        self._state = np.zeros(1, pauses.MOVEMENT)
-        self._time = 0.0
+    def _taught_after(
+        self, add: Sequence[Example], remove: set[int]
+    ) -> dict[str | None, tuple[Template, ...]]:
+        taught = defaultdict(list)
+        remove |= {example.id for example in add}
+        for name, templates in self._taught.items():
+            taught[name] = [template for template in templates if template.id not in remove]
+        for key, gesture, clip in add:
+            taught[gesture].append(Template(key, gesture, self._usable(clip).copy()))
+        return {
+            name: tuple(sorted(templates, key=lambda template: template.id))
+            for name, templates in taught.items()
+            if templates
+        }
 
-    def use(self, matcher: Any) -> None:
-        self._matcher = matcher
-
-    def push(self, time: float, skeleton: np.ndarray) -> Sequence[Event]:
-        self._time, threshold = time, self._matcher.method.mask_threshold
-        before = track.make_room(self._rows, self._count)
-        self._count = track.append(self._rows, before, time, skeleton, threshold)
-        ended = self._count > before and pauses.follow(self._state[0], self._rows, self._count)
-        return self._events() if ended else ()
-
-    def finish(self) -> Sequence[Event]:
-        return self._events() if pauses.close(self._state[0], self._rows, self._count) else ()
-
-    def nearness(self) -> Sequence[Nearness]:
-        return [Nearness(name, 0.0, 0.0) for name in self._matcher.profiles()]
-
-    def _events(self) -> list[Event]:
-        start, end = float(self._state["start"][0]), float(self._state["end"][0])
-        rows = self._rows[: self._count]
-        match = self._matcher.judge(rows[(rows["time"] >= start) & (rows["time"] <= end)])
-        nearest, _, template = match.ranking[0] if match.ranking else (None, 0, None)
-        kind: Any = "gesture" if match.gesture else "unrecognized"
-        found = (match.gesture, match.score, nearest, template, match.margin, match.reason)
-        return [Event(kind, start, end, self._time, *found)]
+    def _usable(self, clip: Clip) -> np.ndarray:
+        samples = samples_of(clip, self._method.mask_threshold)
+        if len(samples) < 2:
+            raise ValueError("an example needs a tracked body in at least two frames")
+        return samples

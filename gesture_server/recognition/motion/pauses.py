@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from gesture_server.recognition.compiling import kernel
-from gesture_server.recognition.motion.body import CHANNELS
+from gesture_server.recognition.motion.body import CHANNELS, WIDTH
 from gesture_server.recognition.motion.track import LONGEST_S, SLACK_M, SMOOTHING_S
 
 SLOWEST_M_S = 0.015
@@ -30,28 +30,33 @@ MOVEMENT = np.dtype(
 )
 
 
+def hardly_moves(samples: np.ndarray) -> bool:
+    ranges = np.ptp(samples["place"][:, :WIDTH], axis=0).reshape(CHANNELS, 3)
+    return bool((ranges * ranges).sum(axis=1).max() < SMALLEST_M**2)
+
+
 @kernel
-def follow(movement: np.record, rows: np.ndarray, count: int) -> bool:
-    """Take in the newest row. True when that ends a movement, whose span is then in `movement`."""
-    time, speed = rows[count - 1].time, _speed(rows, count - 1)
+def follow(movement: np.record, samples: np.ndarray, count: int) -> bool:
+    """Take in the newest sample. True when that ends a movement, whose span is then in `movement`."""
+    time, speed = samples[count - 1].time, _speed(samples, count - 1)
     if not movement.stirring:
         if speed < SLOWEST_M_S:
             return False
-        movement.stirring, movement.start, movement.peak = True, rows[count - 2].time, 0.0
+        movement.stirring, movement.start, movement.peak = True, samples[count - 2].time, 0.0
     if speed > movement.peak:
         movement.peak, movement.peak_time = speed, time
     if speed >= max(SLOWEST_M_S, STILL_SHARE * movement.peak):
         movement.end = time
-        if not movement.moving and _reach(rows, count, movement.start) >= SMALLEST_M:
+        if not movement.moving and _reach(samples, count, movement.start) >= SMALLEST_M:
             movement.moving = True
     paused = time - movement.end >= PAUSE_S + _creep(movement)
     if paused or time - movement.start >= LONGEST_S:
-        return close(movement, rows, count)
+        return close(movement, samples, count)
     return False
 
 
 @kernel
-def close(movement: np.record, rows: np.ndarray, count: int) -> bool:
+def close(movement: np.record, samples: np.ndarray, count: int) -> bool:
     """End what is under way. True if it was a movement."""
     found = movement.moving
     movement.stirring = movement.moving = False
@@ -61,13 +66,13 @@ def close(movement: np.record, rows: np.ndarray, count: int) -> bool:
     still, creep = max(SLOWEST_M_S, STILL_SHARE * movement.peak), _creep(movement)
     start = movement.peak_time
     for index in range(count - 1, 0, -1):
-        time = rows[index].time
+        time = samples[index].time
         if time <= movement.start or start - time > PAUSE_S + creep:
             break
-        if time <= start and _speed(rows, index) >= still:
-            start = rows[index - 1].time
-    movement.end = min(movement.end + creep, rows[count - 1].time)
-    start = max(start - creep - SMOOTHING_S, rows[0].time, movement.end - LONGEST_S)
+        if time <= start and _speed(samples, index) >= still:
+            start = samples[index - 1].time
+    movement.end = min(movement.end + creep, samples[count - 1].time)
+    start = max(start - creep - SMOOTHING_S, samples[0].time, movement.end - LONGEST_S)
     movement.start = start if movement.last_end == 0 else max(start, movement.last_end)
     movement.last_end = movement.end
     return True
@@ -80,30 +85,30 @@ def _creep(movement: np.record) -> float:
 
 
 @kernel
-def _speed(rows: np.ndarray, index: int) -> float:
+def _speed(samples: np.ndarray, index: int) -> float:
     """Of the fastest channel, over a few frames, which evens out jitter and tremor."""
-    row, earlier = rows[index], index
-    while earlier and row.time - rows[earlier].time < 0.19:
+    sample, earlier = samples[index], index
+    while earlier and sample.time - samples[earlier].time < 0.19:
         earlier -= 1
     if earlier == index:
         return 0.0
-    return _apart(rows, earlier, index) / (row.time - rows[earlier].time)
+    return _apart(samples, earlier, index) / (sample.time - samples[earlier].time)
 
 
 @kernel
-def _reach(rows: np.ndarray, count: int, start: float) -> float:
+def _reach(samples: np.ndarray, count: int, start: float) -> float:
     first = count - 1
-    while first and rows[first].time > start:
+    while first and samples[first].time > start:
         first -= 1
-    return _apart(rows, first, count - 1)
+    return _apart(samples, first, count - 1)
 
 
 @kernel
-def _apart(rows: np.ndarray, first: int, last: int) -> float:
-    a, b = rows[first], rows[last]
+def _apart(samples: np.ndarray, first: int, last: int) -> float:
+    a, b = samples[first], samples[last]
     most = 0.0
     for channel in range(CHANNELS):
-        if a.tracked[channel] and b.tracked[channel]:
+        if a.place[WIDTH + channel] and b.place[WIDTH + channel]:
             squared = 0.0
             for at in range(3 * channel, 3 * channel + 3):
                 squared += (a.place[at] - b.place[at]) ** 2

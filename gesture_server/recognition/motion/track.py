@@ -1,7 +1,8 @@
-"""One body's recent history, a row a frame: gaps bridged, size and heading removed, jitter stilled.
+"""One body's recent history, frame by frame: gaps bridged, size and heading removed, jitter stilled.
 
 Clips and live streams go through the same causal `append`, so a template is what a stream would
-have given.
+have given. A track is two arrays of one length: `samples`, which matching reads, and the `rows` of
+working behind them, which let a gap be filled in once it has closed.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ import math
 import numpy as np
 
 from gesture_server.recognition.compiling import kernel
+from gesture_server.recognition.lanes import LANES
 from gesture_server.recognition.motion.body import (
     AT_REST,
     BONE_METRES,
@@ -18,6 +20,7 @@ from gesture_server.recognition.motion.body import (
     CHANNEL_ENDS,
     CHANNELS,
     JOINT_OF,
+    OFFSET_AT_REST,
     POINTS,
     STAND_IN,
     TRAVEL,
@@ -25,8 +28,10 @@ from gesture_server.recognition.motion.body import (
     TURN,
     WIDTH,
 )
+from sensor_drivers import Clip
 
 LONGEST_S = 10.0
+NEVER = 1e18
 # Faster sources are thinned, which bounds both the work and the rows that LONGEST_S takes.
 SHORTEST_FRAME_S = 0.024
 KEPT_ROWS = 424
@@ -34,77 +39,98 @@ LIVE_ROWS = 488
 
 BRIDGED_S = 0.4
 LONGEST_GUESS_S = 2.0
-SMOOTHING_S = 0.05
-HEADING_S = 0.5
+SMOOTHING_S = 0.03
+HEADING_S = 3.0
 SIZE_S = 2.0
 # A channel is dragged along on a leash this long, so that jitter within it is no motion at all.
-SLACK_M = 0.01
+SLACK_M = 0.007
+# The leash grows with the jitter seen lately, which is motion that reverses from frame to frame.
+JITTER_SLACK = 1.0
+JITTER_S = 0.5
 TURN_RADIUS_M = 0.2
 
 # How a point is known in a row.
-HIDDEN, GUESSED, SEEN = 0, 1, 2
+UNSEEN, HIDDEN, GUESSED, SEEN = range(4)
 
+# The channels, and then whether each is tracked.
+PLACE_WIDTH = WIDTH + CHANNELS
+SAMPLE = np.dtype(
+    [("place", "f4", (PLACE_WIDTH,)), ("energy", "f4", (LANES,)), ("time", "f8")], align=True
+)
 ROW = np.dtype(
     [
         ("time", "f8"),
         ("points", "f4", (POINTS, 3)),
+        ("offsets", "f4", (POINTS, 3)),  # From each point's stand-in.
         ("known", "u1", (POINTS,)),
-        ("source", "i1", (POINTS,)),  # The joint that each point is read from; -1 until seen.
-        ("tracked", "u1", (CHANNELS,)),
         ("size", "f4"),
         ("size_evidence", "f4"),
-        ("facing", "f4", (2,)),
-        ("moved", "f4", (2, 3)),
-        ("smooth", "f4", (WIDTH,)),
-        ("place", "f4", (WIDTH,)),
-        ("energy", "f4", (CHANNELS,)),  # Squared speed.
+        ("heading", "f4"),
+        ("aim", "f4", (CHANNELS, 3)),
+        ("jitter", "f4", (CHANNELS,)),
+        ("smooth", "f4", (CHANNELS, 3)),
     ],
     align=True,
 )
 
 
+def samples_of(clip: Clip, mask_threshold: float) -> np.ndarray:
+    rows, samples = np.empty(len(clip), ROW), np.empty(len(clip), SAMPLE)
+    times = np.ascontiguousarray(clip.times, np.float64)
+    skeletons = np.ascontiguousarray(clip.skeletons, np.float32)
+    return samples[: _append_all(rows, samples, times, skeletons, float(mask_threshold))]
+
+
 @kernel
-def track_of(times: np.ndarray, skeletons: np.ndarray, mask_threshold: float) -> np.ndarray:
-    """A whole clip's rows."""
-    rows = np.empty(len(times) + 1, ROW)
-    count = 0
+def _append_all(
+    rows: np.ndarray, samples: np.ndarray, times: np.ndarray, skeletons: np.ndarray, mask: float
+) -> int:
+    count = np.int64(0)
     for frame in range(len(times)):
-        count = append(rows, count, times[frame], skeletons[frame], mask_threshold)
-    return rows[:count]
+        count = append(rows, samples, count, times[frame], skeletons[frame], mask)
+    return count
 
 
 @kernel
-def make_room(rows: np.ndarray, count: int) -> int:
-    """Drop the oldest rows of a live track when it is full."""
+def make_room(rows: np.ndarray, samples: np.ndarray, count: int) -> int:
+    """Drop the oldest frames of a live track when it is full. Returns the new count."""
     if count < len(rows):
         return count
     for index in range(KEPT_ROWS):
         rows[index] = rows[count - KEPT_ROWS + index]
+        samples[index] = samples[count - KEPT_ROWS + index]
     return KEPT_ROWS
 
 
 @kernel
 def append(
-    rows: np.ndarray, count: int, time: float, skeleton: np.ndarray, mask_threshold: float
+    rows: np.ndarray,
+    samples: np.ndarray,
+    count: int,
+    time: float,
+    skeleton: np.ndarray,
+    mask: float,
 ) -> int:
     """Add a frame, unless it comes too soon or shows nobody. Returns the new count."""
     if count and time - rows[count - 1].time < SHORTEST_FRAME_S:
         return count
     row, before = rows[count], rows[max(count - 1, 0)]
+    least = max(np.float32(mask), np.float32(1e-30))
     seen = 0
     for point in range(POINTS):
-        source = before.source[point] if count else -1
-        for joint in (STAND_IN[point], JOINT_OF[point]):
-            visible = skeleton[joint, 3] >= mask_threshold and skeleton[joint, 3] > 0
-            if visible and (source < 0 or joint == JOINT_OF[point]):
-                source = joint
-        row.source[point] = source
-        row.known[point] = HIDDEN
-        if source >= 0 and skeleton[source, 3] >= mask_threshold and skeleton[source, 3] > 0:
-            row.known[point] = SEEN
-            seen += 1
-            for axis in range(3):
-                row.points[point, axis] = skeleton[source, axis]
+        joint, stand_in = JOINT_OF[point], STAND_IN[point]
+        direct, indirect = skeleton[joint, 3] >= least, skeleton[stand_in, 3] >= least
+        for axis in range(3):
+            offset = before.offsets[point, axis] if count else OFFSET_AT_REST[point, axis]
+            if direct and indirect:
+                offset = skeleton[joint, axis] - skeleton[stand_in, axis]
+            row.offsets[point, axis] = offset
+            row.points[point, axis] = (
+                skeleton[joint, axis] if direct else skeleton[stand_in, axis] + offset
+            )
+        seen += direct or indirect
+        lost = min(before.known[point], HIDDEN) if count else UNSEEN
+        row.known[point] = SEEN if direct or indirect else lost
     if not seen:
         return count
     row.time = time
@@ -112,11 +138,11 @@ def append(
         _carry_hidden(rows, count)
     stale = count
     for point in range(POINTS):
-        changed = before.known[point] != SEEN or before.source[point] != row.source[point]
-        if row.known[point] == SEEN and changed:
+        if row.known[point] == SEEN and before.known[point] != SEEN:
             stale = min(stale, _bridge(rows, count, point))
     for index in range(stale, count + 1):
-        _measure(rows, index)
+        _aim(rows, index)
+        _follow(rows, samples, index)
     return count + 1
 
 
@@ -134,7 +160,7 @@ def _carry_hidden(rows: np.ndarray, index: int) -> None:
                 shift += row.points[point, axis] - was
                 carriers += 1
         for point in range(POINTS):
-            if row.known[point] == HIDDEN:
+            if row.known[point] != SEEN:
                 was = before.points[point, axis] if index else AT_REST[point, axis]
                 row.points[point, axis] = was + shift / max(carriers, 1)
 
@@ -143,14 +169,13 @@ def _carry_hidden(rows: np.ndarray, index: int) -> None:
 def _bridge(rows: np.ndarray, index: int, point: int) -> int:
     """Fill in where a point was while it was hidden. Returns the first row that changed."""
     row, before = rows[index], rows[index - 1]
-    if before.source[point] != row.source[point]:
+    if before.known[point] == UNSEEN:
         # Its first sighting is no movement: it was there all along.
         for axis in range(3):
             jump = row.points[point, axis] - before.points[point, axis]
             for earlier in range(index):
                 rows[earlier].points[point, axis] += jump
-        for earlier in range(index):
-            rows[earlier].known[point] = max(rows[earlier].known[point], GUESSED)
+                rows[earlier].known[point] = GUESSED
         return 0
     last = index - 1
     while last and rows[last].known[point] != SEEN and row.time - rows[last].time < LONGEST_GUESS_S:
@@ -166,99 +191,113 @@ def _bridge(rows: np.ndarray, index: int, point: int) -> int:
 
 
 @kernel
-def _measure(rows: np.ndarray, index: int) -> None:
-    """Work out a row's channels from its points and the row before."""
+def _aim(rows: np.ndarray, index: int) -> None:
+    """Work out a row's channels, before smoothing, from its points and the row before."""
     row, before = rows[index], rows[max(index - 1, 0)]
-    seconds = row.time - before.time
-    _measure_frame(rows, index)
-    cos, sin = row.facing[0], row.facing[1]
-    points, known = row.points, row.known
-    follow = 1 - math.exp(-seconds / SMOOTHING_S) if index else 1.0
-    for channel in range(CHANNELS):
-        at = 3 * channel
-        if channel < TRAVEL:
-            a, b = CHANNEL_ENDS[channel, 0], CHANNEL_ENDS[channel, 1]
-            c, d = CHANNEL_ENDS[channel, 2], CHANNEL_ENDS[channel, 3]
-            state = max(known[c], known[d])
-            if state == HIDDEN and index:
-                x, y, z = before.smooth[at], before.smooth[at + 1], before.smooth[at + 2]
-            else:
-                shrink = 0.5 / row.size
-                across = (points[c, 0] + points[d, 0] - points[a, 0] - points[b, 0]) * shrink
-                y = (points[c, 1] + points[d, 1] - points[a, 1] - points[b, 1]) * shrink
-                deep = (points[c, 2] + points[d, 2] - points[a, 2] - points[b, 2]) * shrink
-                x, z = cos * across + sin * deep, cos * deep - sin * across
-        else:
-            state = max(known[0], known[1])
-            moved = channel - TRAVEL
-            x, y, z = row.moved[moved, 0], row.moved[moved, 1], row.moved[moved, 2]
-        row.tracked[channel] = state == SEEN
-        row.energy[channel] = 0
-        if not index:
-            row.smooth[at], row.smooth[at + 1], row.smooth[at + 2] = x, y, z
-            row.place[at], row.place[at + 1], row.place[at + 2] = x, y, z
+    points, known, aim = row.points, row.known, row.aim
+    _measure_size(rows, index)
+    turn = _measure_heading(rows, index)
+    cos, sin, shrink = math.cos(row.heading), math.sin(row.heading), np.float32(0.5) / row.size
+    for channel in range(TRAVEL):
+        a, b = CHANNEL_ENDS[channel, 0], CHANNEL_ENDS[channel, 1]
+        c, d = CHANNEL_ENDS[channel, 2], CHANNEL_ENDS[channel, 3]
+        if index and max(known[c], known[d]) <= HIDDEN:
+            for axis in range(3):
+                aim[channel, axis] = before.aim[channel, axis]
             continue
-        row.smooth[at] = before.smooth[at] + follow * (x - before.smooth[at])
-        row.smooth[at + 1] = before.smooth[at + 1] + follow * (y - before.smooth[at + 1])
-        row.smooth[at + 2] = before.smooth[at + 2] + follow * (z - before.smooth[at + 2])
-        x = row.smooth[at] - before.place[at]
-        y = row.smooth[at + 1] - before.place[at + 1]
-        z = row.smooth[at + 2] - before.place[at + 2]
-        away = math.sqrt(x * x + y * y + z * z)
-        drag = max(away - SLACK_M, 0.0)
-        share = drag / max(away, 1e-9)
-        row.place[at] = before.place[at] + share * x
-        row.place[at + 1] = before.place[at + 1] + share * y
-        row.place[at + 2] = before.place[at + 2] + share * z
-        row.energy[channel] = (drag / seconds) ** 2
+        x = (points[c, 0] + points[d, 0] - points[a, 0] - points[b, 0]) * shrink
+        y = (points[c, 1] + points[d, 1] - points[a, 1] - points[b, 1]) * shrink
+        z = (points[c, 2] + points[d, 2] - points[a, 2] - points[b, 2]) * shrink
+        aim[channel, 0], aim[channel, 1], aim[channel, 2] = cos * x + sin * z, y, cos * z - sin * x
+
+    was = before.points
+    x = (points[0, 0] + points[1, 0] - was[0, 0] - was[1, 0]) * shrink
+    y = (points[0, 1] + points[1, 1] - was[0, 1] - was[1, 1]) * shrink
+    z = (points[0, 2] + points[1, 2] - was[0, 2] - was[1, 2]) * shrink
+    aim[TRAVEL, 0] = before.aim[TRAVEL, 0] + cos * x + sin * z if index else 0
+    aim[TRAVEL, 1] = before.aim[TRAVEL, 1] + y if index else 0
+    aim[TRAVEL, 2] = before.aim[TRAVEL, 2] + cos * z - sin * x if index else 0
+    # The turn of the heading, and the tilt and twist of the shoulders.
+    x, z = points[1, 0] - points[0, 0], points[1, 2] - points[0, 2]
+    both = min(known[0], known[1]) > HIDDEN or not index
+    aim[TURN, 0] = before.aim[TURN, 0] + TURN_RADIUS_M * turn if index else 0
+    aim[TURN, 1] = (points[1, 1] - points[0, 1]) * shrink if both else before.aim[TURN, 1]
+    aim[TURN, 2] = (cos * z - sin * x) * shrink if both else before.aim[TURN, 2]
 
 
 @kernel
-def _measure_frame(rows: np.ndarray, index: int) -> None:
-    """The body's size and heading, and how far it has travelled and turned."""
+def _measure_size(rows: np.ndarray, index: int) -> None:
+    """The running ratio of the bones in view to those of the standard body."""
     row, before = rows[index], rows[max(index - 1, 0)]
-    seconds = row.time - before.time
-    points, known = row.points, row.known
-
-    measured, standard = 0.0, 0.0
+    points = row.points
+    measured, standard = np.float32(0), np.float32(0)
     for bone in range(len(BONES)):
         a, b = BONES[bone, 0], BONES[bone, 1]
-        if known[a] == SEEN and known[b] == SEEN and row.source[a] != row.source[b]:
+        if row.known[a] == SEEN and row.known[b] == SEEN:
             x, y = points[a, 0] - points[b, 0], points[a, 1] - points[b, 1]
             z = points[a, 2] - points[b, 2]
             measured += math.sqrt(x * x + y * y + z * z)
             standard += BONE_METRES[bone]
     size = before.size if index else 1.0
-    evidence = before.size_evidence * SIZE_S / (SIZE_S + seconds) if index else 1e-3
-    row.size_evidence = evidence + standard
-    row.size = max((size * evidence + measured) / max(evidence + standard, 1e-20), 0.05)
-    if not standard:
-        row.size = size
+    kept = before.size_evidence * SIZE_S / (SIZE_S + row.time - before.time) if index else 0.0
+    row.size_evidence = kept + standard
+    row.size = max((size * kept + measured) / (kept + standard), 0.05) if standard else size
 
-    across, deep = 0.0, 0.0
+
+@kernel
+def _measure_heading(rows: np.ndarray, index: int) -> float:
+    """Follow shoulders and hips slowly, so that a twist is part of a gesture. Returns the turn."""
+    row, before = rows[index], rows[max(index - 1, 0)]
+    across, deep = np.float32(0), np.float32(0)
     for left in (0, 2):
-        if known[left] != HIDDEN and known[left + 1] != HIDDEN:
-            across += points[left + 1, 0] - points[left, 0]
-            deep += points[left + 1, 2] - points[left, 2]
-    cos, sin = (before.facing[0], before.facing[1]) if index else (np.float32(1), np.float32(0))
-    turn = 0.0
+        if min(row.known[left], row.known[left + 1]) > HIDDEN:
+            across += row.points[left + 1, 0] - row.points[left, 0]
+            deep += row.points[left + 1, 2] - row.points[left, 2]
+    heading, turn = (before.heading if index else 0.0), 0.0
     if across * across + deep * deep > 1e-6:
-        turn = math.atan2(cos * deep - sin * across, cos * across + sin * deep)
+        turn = math.atan2(deep, across) - heading
+        turn -= 2 * math.pi * math.floor(turn / (2 * math.pi) + 0.5)
+        seconds = row.time - before.time
         turn *= seconds / (HEADING_S + seconds) if index else 1.0
-    heading = math.atan2(sin, cos) + turn
-    cos, sin = np.float32(math.cos(heading)), np.float32(math.sin(heading))
-    row.facing[0], row.facing[1] = cos, sin
+    row.heading = heading + turn
+    return turn
 
+
+@kernel
+def _follow(rows: np.ndarray, samples: np.ndarray, index: int) -> None:
+    """Smooth a row's channels, and drag the sample after them."""
+    row, before = rows[index], rows[max(index - 1, 0)]
+    sample, was = samples[index], samples[max(index - 1, 0)].place
+    sample.time = row.time
+    earlier = rows[max(index - 2, 0)]
+    for channel in range(LANES):
+        sample.energy[channel] = 0
+    for channel in range(CHANNELS):
+        c, d = (CHANNEL_ENDS[channel, 2], CHANNEL_ENDS[channel, 3]) if channel < TRAVEL else (0, 1)
+        sample.place[WIDTH + channel] = max(row.known[c], row.known[d]) == SEEN
     if not index:
-        row.moved[:] = 0
+        row.jitter[:] = 0
+        for at in range(WIDTH):
+            sample.place[at] = row.smooth[at // 3, at % 3] = row.aim[at // 3, at % 3]
         return
-    was, shrink = before.points, 0.5 / row.size
-    x = (points[0, 0] + points[1, 0] - was[0, 0] - was[1, 0]) * shrink
-    y = (points[0, 1] + points[1, 1] - was[0, 1] - was[1, 1]) * shrink
-    z = (points[0, 2] + points[1, 2] - was[0, 2] - was[1, 2]) * shrink
-    row.moved[0, 0] = before.moved[0, 0] + cos * x + sin * z
-    row.moved[0, 1] = before.moved[0, 1] + y
-    row.moved[0, 2] = before.moved[0, 2] + cos * z - sin * x
-    row.moved[TURN - TRAVEL, 0] = before.moved[TURN - TRAVEL, 0] + TURN_RADIUS_M * turn
-    row.moved[TURN - TRAVEL, 1] = (points[1, 1] - points[0, 1]) * shrink
-    row.moved[TURN - TRAVEL, 2] = 0
+    seconds = np.float32(row.time - before.time)
+    keep = math.exp(-seconds / np.float32(SMOOTHING_S))
+    recall = np.float32(JITTER_S / (JITTER_S + seconds))
+    for channel in range(CHANNELS):
+        squared, reversal = np.float32(1e-18), np.float32(0)
+        for axis in range(3):
+            aim = row.aim[channel, axis]
+            was_aim = before.aim[channel, axis]
+            reversal -= (aim - was_aim) * (was_aim - earlier.aim[channel, axis])
+            row.smooth[channel, axis] = aim + keep * (before.smooth[channel, axis] - aim)
+            away = row.smooth[channel, axis] - was[3 * channel + axis]
+            squared += away * away
+        jitter = math.sqrt(max(reversal, np.float32(0)))
+        row.jitter[channel] = jitter + recall * (before.jitter[channel] - jitter)
+        slack = np.float32(SLACK_M) + np.float32(JITTER_SLACK) * row.jitter[channel]
+        drag = max(math.sqrt(squared) - slack, np.float32(0))
+        share = drag / math.sqrt(squared)
+        for axis in range(3):
+            at = 3 * channel + axis
+            sample.place[at] = was[at] + share * (row.smooth[channel, axis] - was[at])
+        sample.energy[channel] = (drag / seconds) * (drag / seconds)

@@ -1,0 +1,129 @@
+"""A gesture's examples together: the parts that they share, and the threshold that they imply."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from gesture_server.recognition.motion import body
+from gesture_server.recognition.motion.search import between
+from gesture_server.recognition.motion.templates import Parts, Template, moving_parts, view_of
+from gesture_server.recognition.motion.traces import TRACE
+from gesture_server.recognition.results import Side
+
+# A threshold is a base, plus a share of how far apart the examples lie, plus more for a brisk
+# gesture, which people make less exactly and seldom by accident.
+BASE_THRESHOLD = 0.3
+SPREAD_SHARE = 0.6
+BRISKNESS_SHARE = 0.5
+GENTLEST_M_S = 1.05
+LONE_SPREAD = 0.4
+MOST_SPREAD = 2.0
+# The outline alone has a limit too, so that examples with a noisy path but a steady place do not
+# let in what is made elsewhere.
+GATE_BASE = 0.2
+GATE_SHARE = 1.25
+LONE_OUTLINE_SPREAD = 0.2
+# An example returns if it ends within this share of its farthest reach from where it began.
+RETURN_SHARE = 0.7
+# Only the latest examples are compared with each other, so that teaching costs the same ever after.
+MOST_SIBLINGS = 24
+MOST_LEADS = 4
+
+
+def joined(arrays: Sequence[np.ndarray], dtype: np.dtype) -> np.ndarray:
+    """As `np.concatenate`, which would copy records field by field, and on whole cache lines."""
+    pieces = [array.view(np.uint8) for array in arrays]
+    size = sum(map(len, pieces))
+    room = np.empty(size + 64, np.uint8)
+    room = room[-room.ctypes.data % 64 :][:size]
+    return (np.concatenate(pieces, out=room) if pieces else room).view(dtype)
+
+
+def traces_of(templates: Sequence[Template], parts: Parts, mirrored: bool = False) -> np.ndarray:
+    return joined([template.trace(parts, mirrored) for template in templates], TRACE)
+
+
+@dataclass(frozen=True, eq=False)
+class Family:
+    """`templates` are in the order of their ids. A family outlives changes to other gestures."""
+
+    templates: tuple[Template, ...]
+    chosen_parts: Parts | None
+    timed: bool
+    _gaps: WeakKeyDictionary[Family, float] = field(default_factory=WeakKeyDictionary)
+
+    @cached_property
+    def parts(self) -> Parts:
+        if self.chosen_parts is None:
+            return moving_parts(self.templates)
+        return body.in_order(self.chosen_parts)
+
+    @cached_property
+    def ids(self) -> np.ndarray:
+        return np.array([template.id for template in self.templates])
+
+    @cached_property
+    def traces(self) -> np.ndarray:
+        return traces_of(self.templates, self.parts)
+
+    @cached_property
+    def mirrored_traces(self) -> np.ndarray:
+        return traces_of(self.templates, body.opposite_parts(self.parts), mirrored=True)
+
+    @cached_property
+    def returns(self) -> np.ndarray:
+        """Whether each example ends about where it began."""
+        path = self.traces["path"] * view_of(self.parts)["axes"]
+        away = np.linalg.norm(path - path[:, :1], axis=2)
+        return np.asarray(away[:, -1] < RETURN_SHARE * away.max(axis=1))
+
+    @cached_property
+    def side(self) -> Side:
+        """The side of the body that does most in the examples."""
+        lean = [part.endswith("left") - part.endswith("right") for part in body.PARTS]
+        return "left" if sum(t.ranges @ lean for t in self.templates) > 0 else "right"
+
+    @cached_property
+    def threshold(self) -> float:
+        speed = float(self.traces["log_speed"][-MOST_SIBLINGS:].mean())
+        briskness = max(speed - math.log(GENTLEST_M_S), 0.0)
+        spread = min(self._spreads[0], MOST_SPREAD)
+        return BASE_THRESHOLD + SPREAD_SHARE * spread + BRISKNESS_SHARE * briskness
+
+    @property
+    def gate(self) -> float:
+        return GATE_BASE + GATE_SHARE * self._spreads[1]
+
+    @cached_property
+    def _spreads(self) -> tuple[float, float]:
+        """How far an example usually lies from the nearest other: in all, and in outline."""
+        traces = self.traces[-MOST_SIBLINGS:]
+        if len(traces) < 2:
+            return LONE_SPREAD, LONE_OUTLINE_SPREAD
+        outline, steps, _ = between(traces, view_of(self.parts), traces, self.timed)
+        whole, alone = np.median(np.sort([outline + steps, outline])[..., 1], axis=1).tolist()
+        return whole, alone
+
+    def coverage(self, tracked: np.ndarray) -> float:
+        """The share of the gesture's movement that lies in channels tracked that well."""
+        axes = (self.traces["extent"][:, : body.WIDTH] ** 2).sum(axis=0) + 1e-9
+        return float(np.average(tracked.repeat(3), weights=axes))
+
+    def distances(self, templates: Sequence[Template]) -> np.ndarray:
+        """From each of those to each of this gesture's."""
+        queries = traces_of(templates, self.parts)
+        return np.asarray(
+            between(queries, view_of(self.parts), self.traces, self.timed).sum(axis=0)
+        )
+
+    def gap_from(self, other: Family) -> float:
+        """How near the latest examples of another gesture come to this one."""
+        if other not in self._gaps:
+            self._gaps[other] = float(self.distances(other.templates[-MOST_LEADS:]).min())
+        return self._gaps[other]

@@ -137,6 +137,13 @@ def test_examples_are_reviewed(recognizer):
         recognizer.teach("nobody", Scene().vanish(1).clip())
 
 
+def test_twins_and_misfiled_examples_are_pointed_out(recognizer):
+    twin = recognizer.teach(*demo_examples()[0])
+    misfiled = recognizer.teach("circle", perform("clap", 8, height=1.68))
+    kinds = {found.template: found.kind for found in recognizer.suggestions()}
+    assert (kinds[twin], kinds[misfiled]) == ("redundant", "harmful")
+
+
 def test_nearness_follows_a_gesture_under_way(recognizer):
     spotter, progress = recognizer.snapshot.motions.spotter(), []
     clip = Scene(40).rest(1).move("circle").clip()

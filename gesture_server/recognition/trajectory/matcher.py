@@ -10,6 +10,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from gesture_server.recognition import advice
+from gesture_server.recognition.motion.track import LONGEST_S
 from gesture_server.recognition.results import (
     Candidate,
     GestureProfile,
@@ -18,8 +20,8 @@ from gesture_server.recognition.results import (
     Reason,
     Review,
     Suggestion,
-    TeachingWarning,
 )
+from gesture_server.recognition.scores import margin_of, score_of, threshold_factor
 from gesture_server.recognition.settings import (
     NEUTRAL_SENSITIVITY,
     Example,
@@ -46,6 +48,9 @@ _LEAST_TRACKED = 0.5
 # The least cosine between how much each joint moves in the two.
 _LEAST_LIKENESS = 0.85
 _STILL_METRES = 0.02
+_REDUNDANT_SHARE = 0.2
+# Suggestions compare every pair of templates, so they cover only the newest.
+_MOST_ADVISED = 300
 
 
 class _Template(NamedTuple):
@@ -82,12 +87,16 @@ class TrajectoryMatcher:
         """The paper trims nothing, so the span is the whole clip."""
         trajectory, warnings = self._usable(clip), []
         if self._visible_share(trajectory, trajectory) < 0.7:
-            warnings.append(TeachingWarning("badly_tracked", "the moving joints are often lost"))
+            warnings.append(advice.badly_tracked())
+        if clip.seconds > LONGEST_S:
+            warnings.append(advice.too_long(LONGEST_S))
         if trajectory.activity.max() < _STILL_METRES:
-            warnings.append(TeachingWarning("hardly_moves", "the body hardly moves"))
-        if (other := self.classify(clip).gesture) not in (None, gesture):
-            warnings.append(TeachingWarning("too_like", f"this is very like {other}", other))
-        return Review(float(clip.times[0]), float(clip.times[-1]), tuple(warnings))
+            warnings.append(advice.hardly_moves())
+        if (other := self.classify(clip).gesture) and other != gesture:
+            warnings.append(advice.too_like(other))
+        return Review(
+            float(clip.times[0]), float(clip.times[-1]), tuple(warnings) if gesture else ()
+        )
 
     def classify(self, clip: Clip) -> Match:
         return self.judge(clip.skeletons)
@@ -121,9 +130,9 @@ class TrajectoryMatcher:
         if reason is None and self._active[order[0]].gesture is None:
             reason = "not a gesture"
         if reason:
-            return Match(None, ranking, min(0.5**ratio, 0.49), 1 - ratio, reason)
+            return Match(None, ranking, score_of(ratio, accepted=False), margin_of(ratio), reason)
         side = template.side if self._settings[name].either_side else None
-        return Match(name, ranking, 0.5**ratio, 1 - ratio, side=side)
+        return Match(name, ranking, score_of(ratio), margin_of(ratio), side=side)
 
     def distances(self, clip: Clip) -> Mapping[int, float]:
         """The distance to every enabled template, by id."""
@@ -140,7 +149,7 @@ class TrajectoryMatcher:
         for (_, name, _), each in zip(self._active, fits, strict=False):
             if name is not None:
                 reached = int(each.argmin())
-                score = 0.5 ** (float(each[reached]) / self._threshold(name))
+                score = score_of(float(each[reached]) / self._threshold(name))
                 if score > found[name].score:
                     found[name] = Nearness(name, score, (reached + 1) / len(each))
         return list(found.values())
@@ -152,7 +161,15 @@ class TrajectoryMatcher:
         return self._profiles
 
     def suggestions(self) -> Sequence[Suggestion]:
-        return ()
+        examples = [(t.id, t.gesture, t.trajectory) for t in self._unmirrored if t.gesture]
+        if not examples:
+            return ()
+        ids, names, trajectories = zip(*examples[-_MOST_ADVISED:], strict=True)
+        rack = Rack([trajectory.points for trajectory in trajectories])
+        distances = np.array([self._ranked_by(rack.all(t.points)) for t in trajectories])
+        alike = _REDUNDANT_SHARE * np.array([self._threshold(name) for name in names])
+        steps = 1 if self.method.per_step else np.array([len(t.points) for t in trajectories])
+        return advice.suggestions(ids, names, distances, alike * steps)
 
     def _usable(self, clip: Clip) -> Trajectory:
         trajectory = Trajectory.of(clip.skeletons, self.method.mask_threshold)
@@ -195,8 +212,8 @@ class TrajectoryMatcher:
             base = max(
                 _LEAST_THRESHOLD, _ACTIVITY_SHARE * activity, _SPREAD_SHARE * _spread(family)
             )
-            eagerness = self._sensitivity + self._settings[gesture].sensitivity - 1
-            self._thresholds[gesture] = float(base) * 2**eagerness
+            factor = threshold_factor(self._sensitivity, self._settings[gesture].sensitivity)
+            self._thresholds[gesture] = float(base) * factor
         return self._thresholds[gesture]
 
     @cached_property

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gesture_server.recognition import postures
-from gesture_server.recognition.poses import Fit, PoseMatcher, score_of
+from gesture_server.recognition.poses import Fit, PoseMatcher
 from gesture_server.recognition.results import Event, EventType, Nearness
+from gesture_server.recognition.scores import margin_of, score_of
 
 # A pose may be lost for this long without ending.
 RELEASE_S = 0.25
@@ -35,7 +36,7 @@ class Hold:
             score=self.fit.score,
             nearest=template.gesture,
             template=template.id,
-            margin=1 - ratio,
+            margin=margin_of(ratio),
             side=template.side,
         )
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gesture_server.recognition import postures
+from gesture_server.recognition import advice, postures, scores
 from gesture_server.recognition.postures import STANDING, Stretch, degrees, effort, visible
 from gesture_server.recognition.results import (
     Candidate,
@@ -49,17 +49,13 @@ class Fit(NamedTuple):
 
     @property
     def score(self) -> float:
-        return score_of(self.ratio)
+        return scores.score_of(self.ratio)
 
 
 class _Taught(NamedTuple):
     example: Example
     parts: tuple[BodyPart, ...] | None
     stretch: Stretch
-
-
-def score_of(ratio: float) -> float:
-    return 1 / (1 + ratio * ratio)
 
 
 class PoseMatcher:
@@ -153,12 +149,13 @@ class PoseMatcher:
             nearest.setdefault(fit.template.gesture, fit)
         ranking = tuple(Candidate(t.gesture, r * t.threshold, t.id) for t, r in nearest.values())
         template, ratio = best = next(iter(nearest.values()))
+        margin = scores.margin_of(ratio)
         if fits and seconds >= min(self.gestures[template.gesture].hold_seconds, clip.seconds / 2):
-            return Match(template.gesture, ranking, best.score, 1 - ratio, side=template.side)
+            return Match(template.gesture, ranking, best.score, margin, side=template.side)
         reason: Reason = "not a gesture" if ratio <= 1 and not fits else "too far"
         if not visible(posture)[template.bones].all():
             reason = "not enough tracking"
-        return Match(None, ranking, min(best.score, 0.49), 1 - ratio, reason)
+        return Match(None, ranking, scores.score_of(ratio, accepted=False), margin, reason)
 
     def review(self, gesture: str, clip: Clip, settings: GestureSettings) -> Review:
         stretch = self._pose_in(clip, settings.parts)
@@ -171,7 +168,7 @@ class PoseMatcher:
             message = "The sensor often lost the parts that make this pose."
             warnings.append(TeachingWarning("badly_tracked", message))
         warnings += [
-            TeachingWarning("too_like", f"This is very like the pose {other}.", other)
+            advice.too_like(other)
             for other in _lookalikes(self._template(0, gesture, stretch, settings), self.templates)
         ]
         return Review(stretch.start, stretch.end, tuple(warnings))
@@ -219,7 +216,7 @@ class PoseMatcher:
     ) -> Template:
         posture, bones = stretch.posture, stretch.bones
         efforts = effort(posture) * bones
-        eagerness = 2 ** (settings.sensitivity + self._sensitivity - 2 * NEUTRAL_SENSITIVITY)
+        eagerness = scores.threshold_factor(self._sensitivity, settings.sensitivity)
         # However eager, a pose reaches only half way to standing.
         threshold = min(_THRESHOLD_DEGREES * eagerness, 0.5 * efforts.max() * min(eagerness, 1))
         lead = efforts[_RIGHT].max() - efforts[_LEFT].max()

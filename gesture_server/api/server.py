@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
 import gc
+import logging
 import os
 import socket
 import sys
@@ -47,12 +49,18 @@ def run(app: FastAPI, listener: socket.socket, service: Service) -> None:
         ws_max_size=MAX_MESSAGE_BYTES,
         ws_per_message_deflate=False,  # It runs on the event loop, and takes 31 ms a depth frame.
     )
+    logging.getLogger("uvicorn.error").addFilter(_is_no_cut_off_request)
     _allow_open_files(2 * MAX_CONNECTIONS)
     # A kernel gives up the GIL, and by default waits 5 ms to get it back from a busy thread.
     sys.setswitchinterval(0.0002)
     # Spares each full collection the half million objects that numba and FastAPI have made.
     gc.freeze()
     _Server(config, service).run([listener])
+
+
+def _is_no_cut_off_request(record: logging.LogRecord) -> bool:
+    """A request that was still under way when the server stopped deserves no traceback."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
 def _allow_open_files(count: int) -> None:

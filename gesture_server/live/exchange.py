@@ -114,7 +114,7 @@ def import_file(library: Library, file: bytes, on_conflict: OnConflict = "refuse
         for gesture_id in other_kind:
             store.delete_gesture(gesture_id)
         for gesture in contents.gestures:
-            if replacing or gesture.id not in state.gestures:
+            if replacing or gesture.id in other_kind or gesture.id not in state.gestures:
                 store.put_gesture(gesture.record())
 
         added, only_here = _add_missing_templates(store, contents)

@@ -118,3 +118,14 @@ def test_depth_that_only_the_file_has_is_not_dropped(server):
     imported(server, json.dumps(file), "replace").raise_for_status()
     assert [t["has_depth"] for t in server.get("/api/gestures/wave/templates")] == [True]
     assert set(imported(server, json.dumps(file)).json().values()) == {0}
+
+
+def test_a_motion_where_the_library_has_a_pose_is_a_conflict(server):
+    server.teach("hello", perform("wave"))
+    file = export(server)
+    server.api.delete("/api/gestures/hello")
+    server.teach("hello", perform("t_pose"), kind="pose")
+    for choice in ("refuse", "merge"):
+        assert imported(server, file, choice).status_code == 409
+    assert imported(server, file, "replace").json()["templates_removed"] == 1
+    assert export(server) == file

@@ -1,6 +1,7 @@
 import ctypes
 import os
 import signal
+import socket
 import sys
 from contextlib import ExitStack
 
@@ -89,3 +90,11 @@ def test_a_low_default_for_open_files_does_not_limit_clients():
         for _ in range(50):
             stack.enter_context(server.socket("/ws/events"))
         assert "gesture_clients 50" in server.api.get("/metrics").text
+
+
+def test_stopping_during_an_upload_prints_no_traceback():
+    with serving() as server, socket.create_connection(("127.0.0.1", server.port)) as upload:
+        upload.send(b"POST /api/import HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{")
+        server.get("/api/health")
+        server.process.terminate()
+        assert server.process.wait(30) == 0

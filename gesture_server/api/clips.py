@@ -11,7 +11,7 @@ from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from gesture_server.live.errors import GoneError, NothingMovedError
+from gesture_server.live.errors import ConflictError, GoneError
 from gesture_server.live.exchange import Packed
 from gesture_server.live.models import Model, Name
 from gesture_server.live.service import Service
@@ -102,9 +102,12 @@ class ClipSource(Model):
         try:
             waits: list[asyncio.Future] = [movement, hung_up]
             await asyncio.wait(waits, timeout=self.timeout_seconds, return_when="FIRST_COMPLETED")
-            if movement.done() and not movement.cancelled():
+            if movement.cancelled():
+                raise ConflictError(f"{source.name} stopped or reconnected before anyone moved")
+            if movement.done():
                 return movement.result()
-            raise NothingMovedError(
+            # Not 408, on which a browser silently sends the request again.
+            raise ConflictError(
                 f"{source.name} saw no movement begin and end within {self.timeout_seconds:g} s"
             )
         finally:

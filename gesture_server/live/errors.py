@@ -11,10 +11,6 @@ class NotFoundError(RefusalError):
     status = 404
 
 
-class NothingMovedError(RefusalError):
-    status = 408
-
-
 class ConflictError(RefusalError):
     status = 409
 

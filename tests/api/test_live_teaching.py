@@ -35,7 +35,8 @@ def test_waiting_in_vain_stores_nothing(server):
     server.play(performing(), "room")
     lesson = {"next_movement": True, "timeout_seconds": 0.1, "sensor": "room"}
     answer = server.api.post("/api/gestures/a/templates", json=lesson)
-    assert (answer.status_code, counts(server)) == (408, {})
+    assert (answer.status_code, counts(server)) == (409, {})
+    assert "no movement" in answer.json()["detail"]
 
 
 def test_an_uploaded_file_is_reviewed_and_a_span_of_it_taught(server, tmp_path):

@@ -96,7 +96,7 @@ def read_entries(path: Path, notes: list[str], *, depth_bytes: float = 0) -> Ite
             try:
                 match _kind(line):
                     case "format" | "version":
-                        _check_header(_object(line))
+                        _check_header(line)
                     case "span":
                         span = _checked(spans.validate_python(_object(line)["span"]))
                         yield span._replace(start=span.start + shift, end=span.end + shift)
@@ -110,6 +110,8 @@ def read_entries(path: Path, notes: list[str], *, depth_bytes: float = 0) -> Ite
                             raise ValueError(f"a frame has depth for over {MAX_BODIES} bodies")
                     case "depth":
                         note("it holds depth, which only --depth reads")
+                    case _ if number == 1 and '"bodies"' not in line:
+                        _check_header(line)
                     case _:
                         frame = wire.decode_frame(line, waiting)
                         waiting.clear()
@@ -147,10 +149,13 @@ def _is_whole(line: str) -> bool:
         return False
 
 
-def _check_header(header: dict[str, object]) -> None:
+def _check_header(line: str) -> None:
+    header = _object(line) if _is_whole(line) else {}
     version = header.get("version")
     if header.get("format") != FORMAT or not isinstance(version, int) or version < 1:
-        raise ValueError(f'the header must be {{"format": "{FORMAT}", "version": {VERSION}}}')
+        raise ValueError(
+            f'the header is damaged; it must be {{"format": "{FORMAT}", "version": {VERSION}}}'
+        )
     if version > VERSION:
         raise ValueError(
             f"the recording has format version {version}, and this gesture-server reads up to "

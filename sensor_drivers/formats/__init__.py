@@ -28,9 +28,9 @@ _OTHER_KINDS = {
 }
 # Our header, or a frame as the WebSocket takes it.
 _OUR_LINE = re.compile(
-    rf'"{FORMAT}"|^{{\s*"time"\s*:[^,]*,\s*"bodies"|"joints"\s*:\s*{{\s*"[a-z_]+"\s*:\s*\['
+    rf'"{FORMAT}"|^{{\s*"time"\s*:[^,]*,\s*"bodies"\s*:\s*\[\s*\]|^{{"(depth": ?"|span")|'
+    r'^{.*"joints"\s*:\s*{\s*("[a-z_]+"\s*:\s*\[|})'
 )
-_FOUR_NUMBERS = re.compile(r"(?:(?:[-+]?[\d.][-+\d.,e]*|nan)(?:\s+|$)){4}", re.IGNORECASE)
 
 log = logging.getLogger(__name__)
 
@@ -104,8 +104,8 @@ def _reader(path: Path) -> Callable[[Request], Recording]:
         opening = file.read(4096).lstrip()
     if not opening:
         raise ValueError("the file is empty")
-    first = opening.partition("\n")[0]
-    if first[0] == "{" and _OUR_LINE.search(first):
+    # The second line tells a recording whose header is damaged.
+    if any(map(_OUR_LINE.search, opening.split("\n")[:2])) and '"cameraX":' not in opening:
         return own.read
     if re.match(r'[\[{]\s*[\[\]{}"]', opening) or path.suffix.lower() == ".json":
         from sensor_drivers.formats import json_bodies
@@ -115,7 +115,9 @@ def _reader(path: Path) -> Callable[[Request], Recording]:
         return bvh.read
     if re.match(r"\d+\s*\n\s*\d\s*\n", opening) or path.suffix.lower() == ".skeleton":
         return ntu.read
-    return msr.read if _FOUR_NUMBERS.fullmatch(first) else table.read
+    if rows := msr.row_format(opening):
+        return lambda request: msr.read(request, *rows)
+    return table.read
 
 
 @contextmanager

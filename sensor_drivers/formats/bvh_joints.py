@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,19 +13,39 @@ from sensor_drivers.skeleton import JOINT_INDEX, JOINTS
 
 # The first name that a rig has wins: where there is an "arm", the "shoulder" is a collar bone.
 _BONES = {
-    "shoulder": ("upperarm", "uparm", "humerus", "shldr", "shldrbend", "arm", "shoulder"),
-    "elbow": ("forearm", "forearmbend", "lowerarm", "lowarm", "radius", "elbow"),
+    "shoulder": (
+        "upperarm",
+        "upperarm01",
+        "uparm",
+        "uarm",
+        "humerus",
+        "shldr",
+        "shldrbend",
+        "arm",
+        "shoulder",
+    ),
+    "elbow": (
+        "forearm",
+        "forearmbend",
+        "lowerarm",
+        "lowerarm01",
+        "lowarm",
+        "farm",
+        "radius",
+        "elbow",
+    ),
     "wrist": ("wrist", "hand"),
-    "knee": ("shin", "calf", "tibia", "lowerleg", "lowleg", "knee", "leg"),
-    "hip": ("upleg", "upperleg", "thigh", "thighbend", "femur", "leg", "hip"),
+    "knee": ("shin", "calf", "tibia", "lowerleg", "lowerleg01", "lowleg", "knee", "leg"),
+    "hip": ("upleg", "upperleg", "upperleg01", "thigh", "thighbend", "femur", "leg", "hip"),
     "ankle": ("ankle", "foot"),
 }
-_PREFIX = re.compile(r"^(.*:|mixamorig\d*|bip\d*|character\d*|cc_base|def-|[fm]_avg)", re.I)
+_PREFIX = re.compile(r"^(.*:|mixamorig\d*|bip\d*|character\d*|cc_base|def-|[fm]_avg|c_)", re.I)
 
 
 def weights(names: Sequence[str], parents: Sequence[int], rest: np.ndarray) -> np.ndarray:
     """(25, rig joints): each of our joints as a blend of the rig's, or zeros if it has none."""
-    spellings = [squashed(_PREFIX.sub("", name)) for name in names]
+    shared = _shared_prefix([name for name in names if name])
+    spellings = [squashed(_PREFIX.sub("", name.removeprefix(shared))) for name in names]
     blend = np.zeros((len(JOINTS), len(names)), np.float32)
 
     def place(joint: str, *between: int) -> None:
@@ -59,7 +80,8 @@ def weights(names: Sequence[str], parents: Sequence[int], rest: np.ndarray) -> n
             place(f"foot_{side}", foot[-2 if len(foot) > 2 else -1])
 
     trunk = [f"{part}_{side}" for part in ("shoulder", "hip") for side in ("left", "right")]
-    if missing := [joint for joint in trunk[:2] if joint not in found]:
+    arms = [f"{part}_{side}" for part in ("shoulder", "elbow") for side in ("left", "right")]
+    if missing := [joint for joint in arms if joint not in found]:
         raise ValueError(
             f"no bone is named as {missing[0]} is in known rigs (such as LeftArm, lShldr or "
             f"upper_arm.L); this one has {', '.join(repr(n[:30]) for n in names[:12] if n)}"
@@ -74,3 +96,11 @@ def weights(names: Sequence[str], parents: Sequence[int], rest: np.ndarray) -> n
     if (head := find("head")) is not None:
         place("head", head, beyond(head)[-1])
     return blend
+
+
+def _shared_prefix(names: Sequence[str]) -> str:
+    """Exporters put an actor's or rig's name before most bones. A side comes before under half."""
+    counts = Counter(
+        name[: end.end()] for name in names for end in re.finditer(r"[\W_]", name[:64])
+    )
+    return max((start for start, n in counts.items() if n > 0.6 * len(names)), key=len, default="")

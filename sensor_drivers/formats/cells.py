@@ -16,9 +16,13 @@ import numpy as np
 
 from sensor_drivers.formats import limits
 
+# All that an empty row may hold.
+BLANK = ' \t,;|"\0\x1a'
 _MISSING = frozenset(("", "-", "na", "n/a", "#n/a", "null", "none", "nan(ind)", "-nan(ind)"))
 # How C++ and .NET print the infinities that Kinect gives for a joint it has lost.
 _NOT_FINITE = re.compile(r"[-+]?(∞|1\.#(INF|IND|QNAN)\d*)")
+# Only beside a decimal mark or when repeated, since 1,234 alone may be a fraction.
+_THOUSANDS = re.compile(r"-?\d{1,3}(?P<mark>[,.])\d{3}((?P=mark)\d{3}|(?!(?P=mark))[,.]\d+$)+")
 _WRAPPING = str.maketrans("()[]{}<>;|", " " * 10)
 _CHUNK_ROWS = 2048
 
@@ -44,6 +48,8 @@ def number(cell: str) -> float:
         text = cell.strip()
     if text.lower() in _MISSING or _NOT_FINITE.fullmatch(text):
         return math.nan
+    if grouped := _THOUSANDS.fullmatch(text):
+        text = text.replace(grouped["mark"], "")
     try:
         return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
@@ -78,12 +84,14 @@ def lines_of(text: str) -> list[str]:
     return lines
 
 
-def number_rows(text: str, width: int, first_line: int = 1) -> np.ndarray:
-    """(N, width) from lines of that many numbers with spaces between them."""
+def number_rows(
+    text: str, width: int, first_line: int = 1, separator: str | None = None
+) -> np.ndarray:
+    """(N, width) from lines of that many numbers."""
     lines = lines_of(text)
-    kept = [index for index, line in enumerate(lines) if line.strip()]
+    kept = [index for index, line in enumerate(lines) if line.strip(BLANK)]
     names = [str(column + 1) for column in range(width)]
-    grid = Grid(None, names, width, range(width))
+    grid = Grid(separator, names, width, range(width))
     return grid.read([lines[index] for index in kept], np.array(kept) + first_line).numbers
 
 

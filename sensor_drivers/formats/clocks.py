@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from itertools import pairwise, takewhile
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from sensor_drivers.formats import cells
 from sensor_drivers.formats.contents import Request
 
 USUAL_FPS = 30
+_FASTEST_FPS = 300
+_LONGEST_PAUSE_SECONDS = 7 * 86400
 REMEDY = "--fps reads the file without its clock"
 SECONDS_PER = {
     "seconds": 1.0,
@@ -22,12 +25,14 @@ SECONDS_PER = {
     "days": 86400.0,
 }
 _TIME_OF_DAY = re.compile(
-    r"(?:(?P<days>\d+) days?[,.]? |(?P<date>(?:\d+[-/._]\w+[-/._]\d+|\d{8})[,.]?[ T_-]+|.*? ))?"
+    r"(?:(?P<days>\d+) days?[,.]? |(?P<date>(?:\d+[-/._][^\W_]+[-/._]\d+|\d{8})[,.]?[ T_-]+|.*? ))?"
     r"(?:(?P<h>\d{1,3})[-:._])?(?P<m>\d\d?)[-:._](?P<s>\d\d?)"
     r"(?:[.,](?P<fraction>\d+)|[-:_ ](?P<count>\d{1,9}))?\s*(?P<half>[AP]M)?"
     r"(?:Z| ?[+-]\d\d:\d\d| [A-Z]{3,4}\b.*)?",
     re.IGNORECASE,
 )
+# yyyyMMddHHmmssfff or HHmmssfff, which is no count although it may be all digits.
+_PACKED = re.compile(r"(20\d\d[01]\d[0-3]\d[-_ T]?)?([0-2]\d)([0-5]\d)([0-5]\d)[-_.]?(\d*)")
 _MINUTES_AND_SECONDS = re.compile(r"(\d+):(\d\d?[.,]\d+)")
 
 
@@ -45,6 +50,8 @@ def parsed(stamps: Sequence[str]) -> tuple[np.ndarray, str | None]:
     A stamp that cannot be read is NaN.
     """
     first = next((stamp for stamp in stamps if stamp), "")
+    if first and _is_packed(stamps):
+        return _times_of_day([_PACKED.sub(r"\2:\3:\4.\g<5>0", s) for s in stamps]), "seconds"
     if not (":" in first or re.search(r"\d[-_/]\d|\d\.\d+\.\d", first[:64])):
         return cells.numbers(stamps), None
     try:
@@ -59,18 +66,19 @@ def parsed(stamps: Sequence[str]) -> tuple[np.ndarray, str | None]:
 
 def likely_unit(stamps: np.ndarray) -> str | None:
     """The unit of one person's stamps, or None if they only count frames or stand still."""
-    steps = np.diff(stamps)
+    steps = np.abs(np.diff(stamps))
     if not (steps > 0).any() or not np.isfinite(steps).all():
         return None
     step = float(np.median(steps[steps > 0]))
-    if step == 1 and steps.all() and stamps[0] < 1e9 and not (stamps % 1).any():
+    if step <= 2 and steps.all() and stamps[0] < 1e9 and not (stamps % 1).any():
         return None
     step *= np.count_nonzero(steps) / len(steps)
     # Unix time shows its unit by its size, however slow the frames are.
     for unit, seconds in SECONDS_PER.items():
         if 1.2e9 < stamps[0] * seconds < 2.2e9 and 1e-3 < step * seconds < 2:
             return unit
-    unit = min(SECONDS_PER, key=lambda unit: abs(np.log(step * SECONDS_PER[unit] * USUAL_FPS)))
+    rates = {unit: 1 / (step * seconds) for unit, seconds in SECONDS_PER.items()}
+    unit = min(rates, key=lambda u: (rates[u] > _FASTEST_FPS, abs(np.log(rates[u] / USUAL_FPS))))
     return "seconds" if unit == "days" and not 1e4 < stamps[0] < 1e6 else unit
 
 
@@ -83,6 +91,10 @@ def checked(times: np.ndarray, places: np.ndarray, place: str) -> np.ndarray:
         raise ValueError(
             f"the clock runs backwards at {place} {places[backwards[0] + 1]}; {REMEDY}"
         )
+    if len(leaps := np.flatnonzero(steps > _LONGEST_PAUSE_SECONDS)):
+        raise ValueError(
+            f"the clock leaps by over a week at {place} {places[leaps[0] + 1]}; {REMEDY}"
+        )
     ticks = np.flatnonzero(steps) + 1
     if not len(ticks) or 2 * len(ticks) > len(steps):
         return times
@@ -93,6 +105,15 @@ def checked(times: np.ndarray, places: np.ndarray, place: str) -> np.ndarray:
     ends = (times[ticks[0]] - step * ticks[0], times[-1] + step * (len(times) - ticks[-1]))
     knots = np.r_[ends[0], times[ticks], ends[1]]
     return np.interp(np.arange(len(times)), np.r_[0, ticks, len(times)], knots)
+
+
+def _is_packed(stamps: Sequence[str]) -> bool:
+    """With no date, it shows only where second 00 follows 59. Elsewhere it reads as a count."""
+    found = list(takewhile(bool, map(_PACKED.fullmatch, stamps)))
+    fields = [match.group(1, 4) for match in found if match]
+    return len(fields) == len(stamps) and bool(
+        fields[0][0] or ((None, "59"), (None, "00")) in pairwise(fields)
+    )
 
 
 def _is_plain_iso(stamp: str) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from sensor_drivers.skeleton import JOINTS, HandState
 HAND_STATES: tuple[HandState, ...] = ("unknown", "open", "closed", "lasso")
 # Someone is the obvious performer when they move this many times as much as anyone else.
 CLEAR_LEAD = 3.0
+_LOST_SECONDS, _LOST_METRES = 1.0, 0.3
 
 
 @dataclass(frozen=True)
@@ -74,16 +76,37 @@ class Recording:
             return self.people[str(person)]
         if len(self.people) == 1:
             return next(iter(self.people.values()))
+        if joined := _found_again(list(self.people.values())):
+            self._note(f"ids {listed} are taken as one person, found again; --person takes one")
+            return joined
         moved = {body: movement_metres(clip) for body, clip in self.people.items()}
         first, second = sorted(moved, key=moved.__getitem__, reverse=True)[:2]
         if moved[first] <= CLEAR_LEAD * moved[second]:
             raise ValueError(
                 f"{self.name}: it holds {len(moved)} people ({listed}); choose one with --person"
             )
-        note = f"took person {first} of {len(moved)}, who gestures most; --person takes another"
+        self._note(
+            f"took person {first} of {len(moved)}, who gestures most; --person takes another"
+        )
+        return self.people[first]
+
+    def _note(self, note: str) -> None:
         if note not in self.notes:
             self.notes.append(note)
-        return self.people[first]
+
+
+def _found_again(clips: Sequence[Clip]) -> Clip | None:
+    """A tracker that loses someone for a moment gives them a new id where the old one ended."""
+    for before, after in pairwise(clips):
+        last, first = before.skeletons[-1], after.skeletons[0]
+        steps = np.linalg.norm((first - last)[first[:, 3] * last[:, 3] > 0, :3], axis=-1)
+        soon = 0 < after.times[0] - before.times[-1] < _LOST_SECONDS
+        if not (soon and len(steps) and np.median(steps) < _LOST_METRES):
+            return None
+    if any(clip.depth is not None for clip in clips):
+        return None
+    times, skeletons = zip(*((clip.times, clip.skeletons) for clip in clips), strict=True)
+    return Clip(np.concatenate(times), np.concatenate(skeletons))
 
 
 def movement_metres(clip: Clip) -> float:

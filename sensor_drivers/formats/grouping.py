@@ -70,6 +70,12 @@ def frames_of(request: Request, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
         times = clocks.checked(seconds[starts], places[starts], place)
     elif numbers is not None and (np.diff(numbers[starts]) > 0).all():
         times = clocks.checked(clocks.steady(request, numbers[starts]), places[starts], place)
+    elif (
+        numbers is not None
+        and request.fps is None
+        and (np.diff(numbers[starts]) < 0).sum() > count / 2
+    ):
+        raise ValueError(f"the frame numbers run backwards; sort the rows, or {clocks.REMEDY}")
     else:
         times = clocks.steady(request, count)
     return np.cumsum(starts) - 1, times

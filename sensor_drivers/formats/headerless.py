@@ -9,7 +9,7 @@ import numpy as np
 
 from sensor_drivers.formats import anatomy, cells, clocks, headings, limits
 from sensor_drivers.formats.headings import EACH, Layout, Part, Table
-from sensor_drivers.formats.joint_names import ORDERS
+from sensor_drivers.formats.joint_names import ORDER_AXES, ORDERS
 
 
 def is_data(row: list[str]) -> bool:
@@ -23,7 +23,7 @@ def table(lines: Sequence[str], start: int, separator: str | None) -> Table:
     limits.check(len(first), limits.MAX_COLUMNS, "columns")
     start += bool((np.diff(cells.numbers(first[1:])) == 1).all())  # pandas numbers the columns
     step = 1 if len(first) < 20 else (len(lines) - start) // 60 + 1
-    picked = (line for line in lines[start : start + 200 * step : step] if line.strip())
+    picked = (line for line in lines[start : start + 200 * step : step] if line.strip(cells.BLANK))
     rows = [cells.split(line, separator) for line in picked]
     widths = [len(row) - (not row[-1].strip()) for row in rows if row]
     width = min(max(widths, key=widths.count, default=0), limits.MAX_COLUMNS)
@@ -67,6 +67,8 @@ def _by_anatomy(values: np.ndarray) -> tuple[Layout, str] | None:
         spare = values.shape[1] - joints * stride
         for lead in range(spare + 1 if spare <= 6 else 0):
             block = values[:, lead : lead + joints * stride].reshape(-1, joints, stride)
+            if np.isnan(block[..., :3]).all(axis=0).mean() > 0.2:
+                continue  # the few joints that are left between columns of words fit any body
             misfit, order = anatomy.best_order(
                 np.dstack((block[..., :3], np.ones(block.shape[:2])))
             )
@@ -74,11 +76,13 @@ def _by_anatomy(values: np.ndarray) -> tuple[Layout, str] | None:
     _, lead, stride, order = min(fits, default=(np.inf, 0, 0, ""))
     if not order:
         return None
-    layout = Layout(usual_axes="azure" if order == "Azure Kinect" else "kinect")
+    layout = Layout(usual_axes=ORDER_AXES[order])
     every_joint = values[:, -lead : len(ORDERS[order]) * stride - lead].reshape(-1, stride)
     for number, joint in enumerate(ORDERS[order]):
         if joint:
             _place(layout, joint, number * stride - lead, every_joint)
+            if stride == 4 and np.isnan(every_joint[:, 3]).all():  # states by name
+                layout.quality[Part("", joint)] = number * stride - lead + 3
     return layout, f"the columns are taken to be in {order}'s order, which fits a body"
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sensor_drivers.formats.joint_names import SPELLINGS, squashed
+from sensor_drivers.formats.joint_names import SPELLINGS, squashed, usual_axes
 from sensor_drivers.skeleton import JOINT_INDEX
 
 # The joint of a table with one row to a joint, in which a column says which.
@@ -130,7 +130,10 @@ def understood(names: Sequence[str]) -> Layout:
             elif len(fields["x"]) > 1 and part.joint != EACH:
                 layout.incomplete.append(f"a second {names[fields['x'][1]]}")
             else:
-                layout.xyz[part] = (fields["x"][0], fields["y"][0], fields["z"][0])
+                # A pixel's x and y may stand beside the position's, which are those nearest its z.
+                z = fields["z"][0]
+                x, y = (min((abs(at - z + 1.5), at) for at in fields[axis])[1] for axis in "xy")
+                layout.xyz[part] = (x, y, z)
         elif "" in fields:
             layout.points[part] = fields[""][0]
     if layout.xyz:
@@ -156,10 +159,7 @@ def _find_others(layout: Layout, names: list[str]) -> None:
 
     layout.frame, layout.joint = first(_FRAME), first(*_JOINT)
     layout.person = first(*_PEOPLE, *(["id"] if first(*_JOINT[:2]) is None else []))
-    if first(r".*(spinenav|spinechest).*") is not None:
-        layout.usual_axes = "azure"
-    elif first(r".*(spinebase|hipcenter|spineshoulder|shouldercenter).*") is not None:
-        layout.usual_axes = "kinect"
+    layout.usual_axes = usual_axes(names)
     for column, name in enumerate(names):
         match = _CLOCK.fullmatch(name.replace("timestamps", "timestamp").replace("ticks", "tick"))
         if name not in ("", "s") and match and not _NOT_A_CLOCK.search(name):

@@ -35,11 +35,20 @@ ORDERS: dict[str, Order] = {
     "Azure Kinect": AZURE,
     "MSR-Action3D": MSR,
 }
+ORDER_AXES = dict.fromkeys(ORDERS, "kinect") | {"Azure Kinect": "azure"}
 
 
 def squashed(name: str) -> str:
     """A name without its case, spaces and punctuation, which differ between recorders."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name)).lower()
+
+
+def usual_axes(names: Sequence[str]) -> str | None:
+    """Those of the sensor whose joint names these are, if only one sensor has them."""
+    text = " ".join(squashed(name[:80]) for name in names)
+    if re.search("spinenav|spinechest|clavicle|pelvis|k4abt", text):
+        return "azure"
+    return "kinect" if re.search("spine(base|mid|shoulder)|(hip|shoulder)center", text) else None
 
 
 def sided(part: str, side: str) -> tuple[str, ...]:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from pydantic import AliasChoices, BaseModel, Field, FiniteFloat, ValidationError
+from pydantic import AliasChoices, BaseModel, Field, ValidationError
 from pydantic_core import from_json
 
 from sensor_drivers.formats import clocks, grouping, joint_names, limits, space, states
@@ -13,7 +13,12 @@ from sensor_drivers.formats.contents import Recording, Request, Sightings, from_
 from sensor_drivers.frames import Clip
 
 _ORDERS = {25: "Kinect v2", 32: "Azure Kinect"}
-_CLOCKS = {"record_timestamp": "milliseconds", "timestamp_usec": "microseconds", "timestamp": None}
+_CLOCKS = {
+    "record_timestamp": "milliseconds",
+    "timestamp_usec": "microseconds",
+    "timestamp": None,
+    "time": None,
+}
 _Point = tuple[float | None, float | None, float | None]
 
 
@@ -36,9 +41,9 @@ class _Skeleton(BaseModel):
 class _Body(BaseModel, coerce_numbers_to_str=True):
     id: str = _named("trackingId", "id", "body_id", "bodyIndex", default="1")
     tracked: bool = True
-    joints: list[_Joint] = Field([], max_length=64)
+    joints: list[_Joint] = Field(default_factory=list, max_length=64)
     skeleton: _Skeleton | None = None
-    joint_positions: list[_Point] = Field([], max_length=64)
+    joint_positions: list[_Point] = Field(default_factory=list, max_length=64)
     left: str | None = _named("leftHandState", default=None)
     right: str | None = _named("rightHandState", default=None)
 
@@ -50,10 +55,15 @@ class _Body(BaseModel, coerce_numbers_to_str=True):
 
 
 class _Plane(BaseModel):
-    x: FiniteFloat
-    y: FiniteFloat
-    z: FiniteFloat
-    w: FiniteFloat
+    x: float | None
+    y: float | None
+    z: float | None
+    w: float | None
+
+    def values(self) -> tuple[float, float, float, float] | None:
+        """A sensor that finds no floor gives zeros, or NaN, which JSON holds as null."""
+        x, y, z, w = plane = np.array([self.x, self.y, self.z, self.w], float).tolist()
+        return (x, y, z, w) if y and np.isfinite(plane).all() else None
 
 
 class _Frame(BaseModel, coerce_numbers_to_str=True):
@@ -69,27 +79,38 @@ class _Clip(BaseModel):
     confidence: list[Annotated[list[float], Field(fail_fast=True)]] | None = None
 
 
+class _Seen(NamedTuple):
+    item: int
+    id: str
+    joints: np.ndarray
+    grips: tuple[int, int]
+
+
 def read(request: Request) -> Recording:
     document = _document(request.text())
     clip = document.get("clip", document) if isinstance(document, dict) else None
     if isinstance(clip, dict) and "positions" in clip:
         return _api_clip(request, clip)
     items = _items(document)
-    frames = list(map(_frame, range(1, len(items) + 1), items))
-    seen = [
-        (number, body, values)
-        for number, frame in enumerate(frames)
-        for body in frame.bodies
-        if body.tracked and (values := body.values())
-    ]
-    counts = {len(values) for _, _, values in seen}
+    # No frame's models are kept, since they take far more room than its numbers.
+    seen, times_given, planes = [], [], {}
+    for number, item in enumerate(items):
+        frame = _frame(number + 1, item)
+        times_given.append(frame.stamp or "")
+        if frame.floor and not request.axes and (plane := frame.floor.values()):
+            planes[number] = plane
+        for body in frame.bodies:
+            if body.tracked and (values := body.values()):
+                grips = (states.hand_state(body.left), states.hand_state(body.right))
+                seen.append(_Seen(number, body.id or "1", np.array(values, np.float64), grips))
+    counts = {len(one.joints) for one in seen}
     if not counts:
         raise ValueError("nobody is tracked in any frame")
     if len(counts) > 1 or min(counts) not in _ORDERS:
         found = " or ".join(map(str, sorted(counts)))
         raise ValueError(f"bodies have {found} joints, not Kinect v2's 25 or Azure Kinect's 32")
     sensor = _ORDERS[min(counts)]
-    joints = np.array([values for _, _, values in seen], np.float64)
+    joints = np.array([one.joints for one in seen])
     joints[..., 3] = states.from_levels(joints[..., 3])
     skeletons = joint_names.arranged(joints, joint_names.ORDERS[sensor])
     # Some programs convert Azure Kinect's axes before they save its joints.
@@ -97,22 +118,18 @@ def read(request: Request) -> Recording:
     space.settle(request, skeletons, axes=axes, usual_axes="azure")
 
     # Kinectron can save one body an item; then the people of one instant follow each other.
-    ids = [body.id or "1" for _, body, _ in seen]
+    ids, numbers = [one.id for one in seen], [one.item for one in seen]
     owners = np.zeros(len(items), int)
     if "bodies" not in items[0]:
         owners[:] = grouping.NOBODY
-        owners[[number for number, _, _ in seen]] = np.unique(ids, return_inverse=True)[1]
-    stamps, unit = clocks.parsed([frame.stamp or "" for frame in frames])
+        owners[numbers] = np.unique(ids, return_inverse=True)[1]
+    stamps, unit = clocks.parsed(times_given)
     unit = unit or next((unit for key, unit in _CLOCKS.items() if key in items[0]), None)
     rows = grouping.Rows(owners, stamps, unit, None, np.arange(len(items)) + 1, "item")
     frame_of, times = grouping.frames_of(request, rows)
-    floors = {
-        int(frame_of[number]): (plane.x, plane.y, plane.z, plane.w)
-        for number, frame in enumerate(frames)
-        if (plane := frame.floor) and plane.y and not request.axes
-    }
-    hands = np.array([(states.hand_state(b.left), states.hand_state(b.right)) for _, b, _ in seen])
-    sightings = Sightings(frame_of[[number for number, _, _ in seen]], ids, skeletons, hands)
+    floors = {int(frame_of[number]): plane for number, plane in planes.items()}
+    hands = np.array([one.grips for one in seen])
+    sightings = Sightings(frame_of[numbers], ids, skeletons, hands)
     return from_sightings(request, f"JSON bodies ({sensor})", times, sightings, floors)
 
 
@@ -134,11 +151,16 @@ def _items(document: Any) -> list[dict[str, Any]]:
     """The frames or lone bodies, out of whatever the recorder wrapped them in."""
     if isinstance(document, dict):
         if document and all(key.isdecimal() for key in document):
-            document = [document[key] for key in sorted(document, key=float)]
+            # The keys count frames or time; the clock's reader tells which.
+            keyed = sorted(document.items(), key=lambda pair: float(pair[0]))
+            document = [{"time": key} | item for key, item in keyed if isinstance(item, dict)]
         else:
-            document = document.get("frames", [document])
+            lists = (document.get(key) for key in ("frames", "data", "skeleton"))
+            document = next((found for found in lists if isinstance(found, list)), [document])
     items = []
     for item in document if isinstance(document, list) else [document]:
+        if isinstance(item, list) and all(isinstance(part, dict) for part in item):
+            item = {"joints" if item and "cameraX" in item[0] else "bodies": item}
         if isinstance(item, dict):
             for wrapper in ("data", "bodyFrame"):
                 item = item | item[wrapper] if isinstance(item.get(wrapper), dict) else item
@@ -148,6 +170,8 @@ def _items(document: Any) -> list[dict[str, Any]]:
         raise ValueError("this JSON holds no list of frames with `bodies`, or bodies with `joints`")
     slots = (item["bodies"] for item in items if isinstance(item.get("bodies"), list))
     limits.check(max(len(items), sum(map(len, slots))), limits.MAX_FRAMES, "frames")
+    if not any(item.get(key) for item in items for key in ("bodies", "joints", "skeleton")):
+        raise ValueError("nobody is tracked in any frame")
     return items
 
 

@@ -1,50 +1,61 @@
-"""MSR-Action3D: 20 rows of `x y z confidence` a frame, and depth in a MATLAB file."""
+"""MSR-Action3D and its like: a row of `x y z confidence` to a joint, with nothing to name it."""
 
 from __future__ import annotations
 
-import io
-import struct
-import zlib
 from pathlib import Path
 
 import numpy as np
 
-from sensor_drivers.formats import anatomy, cells, clocks, joint_names, limits, space, states
+from sensor_drivers.formats import anatomy, cells, clocks, headerless, limits, matlab, space, states
 from sensor_drivers.formats.contents import Recording, Request, from_clip
-from sensor_drivers.frames import Clip
+from sensor_drivers.formats.joint_names import ORDER_AXES, ORDERS, arranged
+from sensor_drivers.formats.table_layout import SEPARATORS
+from sensor_drivers.frames import MAX_DEPTH_SIDE, Clip
 from sensor_drivers.skeleton import JOINTS
 
+NAME = "MSR-Action3D"
 FPS = 15
-_HEADER_BYTES = 128
-_COMPRESSED = 15  # the type of a zlib-compressed variable in a MATLAB 5 file
 
 
-def read(request: Request) -> Recording:
-    rows = cells.number_rows(request.text(), 4)
-    if len(rows) % 20:
-        raise ValueError(
-            f"it has {len(rows)} rows of four numbers, but MSR-Action3D has 20 to a frame; "
-            "a table in another layout needs a header that names its columns"
-        )
-    rows[:, 3] = states.confidence(rows[:, 3])
-    values = rows.reshape(-1, 20, 4)
-    if not values[..., :3].any():
+def row_format(opening: str) -> tuple[str | None, int] | None:
+    """The separator and the width, if the text opens with rows of only a joint's numbers."""
+    lines = [line for line in opening[:4096].split("\n") if line.strip(cells.BLANK)][:2]
+    for separator in SEPARATORS:
+        try:
+            rows = [cells.split(line.rstrip(cells.BLANK), separator) for line in lines]
+            widths = {len(list(map(cells.number, row))) for row in rows}
+        except ValueError:
+            continue
+        if widths in ({3}, {4}) and not all(map(headerless.is_data, rows)):
+            return separator, widths.pop()
+    return None
+
+
+def read(request: Request, separator: str | None, width: int) -> Recording:
+    rows = cells.number_rows(request.text(), width, separator=separator)
+    rows = np.c_[rows[:, :3], states.confidence(rows[:, 3]) if width == 4 else np.ones(len(rows))]
+    if not rows[:, :3].any():
         raise ValueError("nobody is tracked in any frame")
-    order = anatomy.best_order(values)[1]
-    if not order:
+    limits.check(len(rows) / 20, limits.MAX_FRAMES, "frames")
+    sizes = {len(order) for order in ORDERS.values() if len(rows) % len(order) == 0}
+    fits = [anatomy.best_order(rows.reshape(-1, size, 4)) for size in sizes]
+    order = min(fits, default=(np.inf, ""))[1]
+    skeletons = arranged(rows.reshape(-1, len(ORDERS[order]), 4), ORDERS[order]) if order else None
+    if skeletons is None or space.looks_like_pixels(anatomy.sampled(skeletons)):
         raise ValueError(
-            "its rows form no body in MSR-Action3D's order of joints; that set's files in screen "
-            "coordinates cannot be used, only those named *_skeleton3D.txt"
+            f"its {len(rows)} rows of {width} numbers form no whole bodies in a known order "
+            f"({', '.join(ORDERS)}). Of {NAME}, only *_skeleton3D.txt can be used, not the files "
+            "in screen coordinates; another layout needs a header that names its columns"
         )
-    if order != "MSR-Action3D":
+    if order != NAME:
         request.notes.append(f"the joints are taken to be in {order}'s order, which fits a body")
-    skeletons = joint_names.arranged(values, joint_names.ORDERS[order])
+        space.settle(request, skeletons, usual_axes=ORDER_AXES[order])
+        return from_clip(request, "table", Clip(clocks.steady(request, len(skeletons)), skeletons))
     space.settle(request, skeletons, axes="kinect")
-    times = clocks.steady(request, len(values), FPS)
-    clip = Clip(times, skeletons)
-    if request.depth and (depth := _depth(request, len(values))) is not None:
-        clip = Clip.from_arrays(JOINTS, times, clip.positions, clip.confidence, depth)
-    return from_clip(request, "MSR-Action3D", clip)
+    clip = Clip(clocks.steady(request, len(skeletons), FPS), skeletons)
+    if request.depth and (depth := _depth(request, len(clip))) is not None:
+        clip = Clip.from_arrays(JOINTS, clip.times, clip.positions, clip.confidence, depth)
+    return from_clip(request, NAME, clip)
 
 
 def _depth(request: Request, frames: int) -> np.ndarray | None:
@@ -69,41 +80,9 @@ def _depth(request: Request, frames: int) -> np.ndarray | None:
 
 
 def _matlab_array(path: Path, name: str) -> np.ndarray:
-    from scipy.io import loadmat, whosmat
-
-    limits.check(path.stat().st_size, limits.MAX_FILE_BYTES, "bytes")
-    file = _unpacked(path.read_bytes())
-    try:
-        shape, kind = {entry[0]: entry[1:] for entry in whosmat(file)}.get(name, ((), ""))
-        numeric = len(shape) == 3 and ("int" in kind or kind in ("double", "single"))
-        array = loadmat(file, variable_names=[name])[name] if numeric else None
-    except Exception as fault:  # scipy raises many kinds for a damaged file
-        raise ValueError(f"not a readable MATLAB 5 file ({fault})") from None
-    if array is None or np.iscomplexobj(array):
+    array = matlab.read_array(path, name)
+    if array is None or array.ndim != 3 or not array.size:
         raise ValueError(f"it holds no array named {name} of height x width x frames")
+    limits.check(max(array.shape[:2]), MAX_DEPTH_SIDE, "pixels a side")
     limits.check(2 * array.size, limits.MAX_DEPTH_BYTES, "bytes of depth")
     return array
-
-
-def _unpacked(data: bytes) -> io.BytesIO:
-    """The same file without compression, since scipy would unpack any amount."""
-    file, offset = io.BytesIO(), _HEADER_BYTES
-    file.write(data[:offset])
-    try:
-        for _ in range(100):
-            if offset >= len(data):
-                return file
-            kind, size = struct.unpack_from("<II", data, offset)
-            variable = data[offset : offset + 8 + size]
-            offset += len(variable)
-            if kind == _COMPRESSED:
-                stated = struct.unpack("<II", zlib.decompressobj().decompress(variable[8:], 8))[1]
-                limits.check(file.tell() + stated, limits.MAX_DEPTH_BYTES, "bytes of depth")
-                stream = zlib.decompressobj()
-                variable = stream.decompress(variable[8:], 8 + stated + 1)
-                if not stream.eof or variable[0] == _COMPRESSED:
-                    break
-            file.write(variable)
-    except (struct.error, zlib.error):
-        pass
-    raise ValueError("not a readable MATLAB 5 file")

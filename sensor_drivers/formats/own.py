@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from sensor_drivers.formats import limits, space
 from sensor_drivers.formats.contents import Recording, Request, from_frames
 from sensor_drivers.recording import FORMAT, Span, read_entries
@@ -9,6 +11,7 @@ from sensor_drivers.recording import FORMAT, Span, read_entries
 
 def read(request: Request) -> Recording:
     space.note_unused_options(request, "fps", "units", "axes")
+    _check_length(request.path)
     frames, spans, count = [], [], 0
     depth_bytes = limits.MAX_DEPTH_BYTES if request.depth else 0
     for entry in read_entries(request.path, request.notes, depth_bytes=depth_bytes):
@@ -20,3 +23,13 @@ def read(request: Request) -> Recording:
             count += len(entry.bodies) or 1
         limits.check(count, limits.MAX_FRAMES, "frames")
     return from_frames(request, FORMAT, frames, spans)
+
+
+def _check_length(path: Path) -> None:
+    """Counting keys refuses a long recording at once, where decoding it would take seconds."""
+    lines = bodies = 0
+    with path.open("rb") as file:
+        while block := file.read(2**20):
+            lines += block.count(b'"bodies"') + block.count(b'"span"')
+            bodies += block.count(b'"joints"')
+            limits.check(max(lines, bodies), limits.MAX_FRAMES, "frames")

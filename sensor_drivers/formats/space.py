@@ -10,7 +10,7 @@ import numpy as np
 from sensor_drivers.formats import anatomy
 from sensor_drivers.formats.anatomy import median
 from sensor_drivers.formats.contents import Request
-from sensor_drivers.skeleton import BODY_PARTS, joint_indices, sanitise
+from sensor_drivers.skeleton import BODY_PARTS, JOINTS, joint_indices, sanitise
 
 UNITS = {"m": 1.0, "dm": 0.1, "in": 0.0254, "cm": 0.01, "mm": 0.001}
 # Where a file's x, y and z point, as seen from behind the sensor.
@@ -31,8 +31,11 @@ _DIRECTIONS = {
 # From a small child to a very tall adult, against `anatomy.size`.
 _SMALLEST, _LARGEST = 0.55, 1.45
 # Depth sensors see nobody nearer or further than this, in metres.
-_NEAREST, _FURTHEST = 0.3, 12.0
-_CLEAR_HANDEDNESS = 0.2
+_NEAREST, _FURTHEST = 0.25, 12.0
+_CORE = joint_indices(joint for joint in JOINTS if not re.match("elbow|wrist|hand|thumb", joint))
+# Toes, knees and hands each give a third of `anatomy.handedness`. Hands alone, which may be held
+# behind the back, cannot make a file a mirror image.
+_CLEAR_HANDEDNESS, _MIRRORED = 0.2, -0.35
 
 
 def settle(
@@ -67,6 +70,8 @@ def settle(
                 f"the body's shape shows no axes, so {axes} is taken; --axes sets others"
             )
         elif axes != "kinect":
+            if units == "m" and usual_axes != "azure":
+                _check_not_upside_down(sample, axes)
             request.notes.append(f"axes taken as {axes} from the body's shape; --axes sets others")
     turn = rotation(axes)
     sample = sample @ turn.T
@@ -122,6 +127,12 @@ def units_by_size(size: float) -> str | None:
     return fitting[-1] if fitting else None
 
 
+def looks_like_pixels(sample: np.ndarray) -> bool:
+    """Pixels count right and down from a corner."""
+    lowest = np.nanpercentile(sample[..., :2], 2)
+    return bool(lowest >= 0 and median(anatomy.upward(sample)[:, 1]) < -0.4)
+
+
 def _likely_units(sample: np.ndarray) -> str:
     size, distance = anatomy.size(sample), median(np.abs(sample[..., 2]))
     if np.nanmax(np.abs(sample)) <= 1 and anatomy.misfit(sample) > anatomy.WORST_MISFIT:
@@ -133,7 +144,8 @@ def _likely_units(sample: np.ndarray) -> str:
         fitting = [name for name in ("cm", "mm") if 0.5 < distance * UNITS[name] < 8]
         if len(fitting) == 1:
             return fitting[0]
-    elif units := units_by_size(size):
+    # An adult's size in millimetres is more pixels than a picture has.
+    elif (units := units_by_size(size)) and (size > 750 or not looks_like_pixels(sample)):
         spreads = np.nanmax(sample, axis=(0, 1)) - np.nanmin(sample, axis=(0, 1))
         if distance * UNITS[units] < _FURTHEST and spreads.min() * UNITS[units] > 0.03:
             return units
@@ -158,9 +170,9 @@ def _likely_axes(sample: np.ndarray) -> str | None:
     handedness, facing = anatomy.handedness(sample), right @ left
     if not away:
         left *= -1 if facing < 0 else 1
-        forward = np.cross(left, up) * (-1 if handedness < -_CLEAR_HANDEDNESS else 1)
-    elif facing < -0.3 and handedness < _CLEAR_HANDEDNESS:
-        if handedness > -_CLEAR_HANDEDNESS:
+        forward = np.cross(left, up) * (-1 if handedness < _MIRRORED else 1)
+    elif facing < 0.5 and handedness < (1 if facing < -0.3 else -1) * _CLEAR_HANDEDNESS:
+        if facing > -0.3 or handedness > _MIRRORED:
             raise ValueError(
                 "either the person has their back to the sensor or the file is mirrored; say "
                 f"which with --axes {_named(left, up, forward)} or "
@@ -180,6 +192,16 @@ def _likely_up(sample: np.ndarray) -> np.ndarray | None:
     return np.eye(3)[axis] * np.sign(trunk[axis]) if abs(trunk[axis]) > 0.4 else None
 
 
+def _check_not_upside_down(sample: np.ndarray, axes: str) -> None:
+    """A handstand before a Kinect has the very numbers of someone upright with y pointing down."""
+    turn = rotation(axes)
+    if turn[1, 1] < 0 < np.linalg.det(turn) and _before_sensor(sample[..., 2]):
+        raise ValueError(
+            "either the person is upside down or y points down; say which with --axes kinect or "
+            f"--axes {axes}"
+        )
+
+
 def _default_axes(sample: np.ndarray) -> str:
     if np.isnan(anatomy.upward(sample)).all():
         return "kinect"
@@ -196,6 +218,9 @@ def _named(left: np.ndarray, up: np.ndarray, forward: np.ndarray) -> str:
 
 
 def _before_sensor(depths: np.ndarray) -> bool:
+    """Whether (N, 25) depths are in a sensor's range. Arms may reach up to it."""
+    if np.isfinite(depths[:, _CORE]).any():
+        depths = depths[:, _CORE]
     return bool(np.mean(depths[np.isfinite(depths)] > _NEAREST) > 0.98)
 
 

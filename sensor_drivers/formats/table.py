@@ -22,7 +22,7 @@ from sensor_drivers.formats import (
 from sensor_drivers.formats.cells import Columns, Grid, Words
 from sensor_drivers.formats.contents import Recording, Request, Sightings, from_sightings
 from sensor_drivers.formats.headings import Layout, Part, Table
-from sensor_drivers.formats.joint_names import ORDERS, Order, arranged
+from sensor_drivers.formats.joint_names import ORDER_AXES, ORDERS, Order, arranged, usual_axes
 from sensor_drivers.frames import MAX_BODIES
 from sensor_drivers.skeleton import sanitise
 
@@ -35,8 +35,11 @@ def read(request: Request) -> Recording:
     table, grid, columns = table_rows.read(request, table, lines)
     del lines
     layout, words = table.layout, dict(zip(grid.words, columns.words, strict=True))
-    people, numbers = _people(table, words, len(columns.lines)), _frame_numbers(layout, words)
+    people = _people(table, words, len(columns.lines))
+    numbers = _frame_numbers(layout, words, columns.lines)
     stamps, unit = _clock(request, table, words, columns.lines)
+    if layout.joint is not None:
+        layout.usual_axes = usual_axes(words[layout.joint].values[:64])
     rows, values, parts = _bodies(
         layout,
         _joint_values(table, grid, columns, words),
@@ -48,7 +51,7 @@ def read(request: Request) -> Recording:
     # People side by side in a row become rows of their own.
     beside = list(dict.fromkeys(part.person for part in parts))
     limits.check(len(rows) * len(beside), limits.MAX_FRAMES, "frames")
-    each = [_skeletons(request, values, parts, person) for person in beside]
+    each = [_skeletons(request, layout, values, parts, person) for person in beside]
     skeletons = np.stack(each, axis=1).reshape(-1, *each[0].shape[1:])
     del each, values
     hands = np.stack([_hands(layout, words, person, rows) for person in beside], axis=1)
@@ -149,12 +152,18 @@ def _clock(
     return stamps, unit
 
 
-def _frame_numbers(layout: Layout, words: Mapping[int, Words]) -> np.ndarray | None:
+def _frame_numbers(
+    layout: Layout, words: Mapping[int, Words], lines: np.ndarray
+) -> np.ndarray | None:
     if layout.frame is None or layout.frame not in words:
         return None
     values, codes = words[layout.frame]
-    numbers = cells.numbers(values)
-    return numbers[codes] if np.isfinite(numbers).all() else None
+    numbers = cells.numbers(values)[codes]
+    unread = np.flatnonzero(~np.isfinite(numbers))
+    # Such as a spreadsheet's row of averages, which would pass for a frame.
+    if 0 < len(unread) < len(numbers) / 2 and (text := values[codes[unread[0]]]):
+        raise ValueError(f"line {lines[unread[0]]}: {text[:40]!r} is not a frame's number")
+    return None if len(unread) else numbers
 
 
 def _joints(labels: Words) -> Words:
@@ -191,7 +200,7 @@ def _bodies(
 
 
 def _skeletons(
-    request: Request, values: np.ndarray, parts: Sequence[Part], person: str
+    request: Request, layout: Layout, values: np.ndarray, parts: Sequence[Part], person: str
 ) -> np.ndarray:
     order: Order = [part.joint if part.person == person else None for part in parts]
     numbered = {int(joint): at for at, joint in enumerate(order) if joint and joint.isdecimal()}
@@ -205,6 +214,7 @@ def _skeletons(
             f"({', '.join(ORDERS)}); name them, such as HandRight"
         )
     request.notes.append(f"the joints' numbers are taken to be {name}'s, which fits a body")
+    layout.usual_axes = ORDER_AXES[name]
     return arranged(values, ORDERS[name])
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from itertools import islice
 
@@ -75,7 +76,10 @@ def _has_points(table: Table, below: Sequence[tuple[int, str]]) -> bool:
 
 def _two_rows_joined(above: list[str], below: list[str]) -> list[str] | None:
     """`Head,,` over `X,Y,Z` gives `Head X`, `Head Y` and `Head Z`."""
-    if not 2 <= [squashed(name) for name in below].count("x") < len(below) <= limits.MAX_COLUMNS:
+    if len(below) > limits.MAX_COLUMNS:
+        return None
+    below = [re.sub(r"(?i)^([xyz])\d+$", r"\1", name) for name in below]
+    if not 2 <= sum(squashed(name) in ("x", "xm", "xcm", "xmm") for name in below) < len(below):
         return None
     joined, group = [], ""
     for column, name in enumerate(below):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from itertools import count
+from itertools import count, islice
 
 import numpy as np
 
@@ -13,17 +13,23 @@ from sensor_drivers.formats.cells import Columns, Grid
 from sensor_drivers.formats.contents import Request
 from sensor_drivers.formats.headings import Table
 
-_BLANK = ' \t,;|"\0'
+# A last line such as `End of recording` or `Frames: 90`.
+_FOOTER = re.compile(r'"?[^\W\d_]{3}[^,;\t|]{0,80}([,;\t|][^,;\t|]*)?[,;\t|]*')
 
 
 def read(request: Request, table: Table, lines: list[str]) -> tuple[Table, Grid, Columns]:
     """Leaves out blank rows, comments and repeats of the header. `#N/A` is no comment."""
     header = lines[table.start - 1] if table.start else None
-    kept = [
+    filled = (
         index
-        for index, line in zip(count(table.start), lines[table.start :])
-        if line.strip(_BLANK) and line != header and (line[0] != "#" or line[1:2].isupper())
-    ]
+        for index, line in zip(count(table.start), islice(lines, table.start, None))
+        if line.strip(cells.BLANK) and line != header and (line[0] != "#" or line[1:2].isupper())
+    )
+    most = limits.MAX_FRAMES if table.layout.joint is None else limits.MAX_LINES
+    kept = list(islice(filled, most + 1))
+    limits.check(len(kept), most, "frames")
+    if len(kept) > 1 and _FOOTER.fullmatch(lines[kept[-1]]) and table.separator:
+        request.notes.append(f"line {kept.pop() + 1} holds no positions, and is left out")
     if kept and not re.search(r"\d|nan", lines[kept[0]], re.IGNORECASE):
         del kept[0]  # a row of units
     if not kept:

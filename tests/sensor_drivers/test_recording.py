@@ -87,6 +87,8 @@ def test_a_log_of_websocket_frames_needs_no_header(path):
     ("number", "line", "cause"),
     [
         (1, {"format": "gesture-server recording", "version": 2}, "version 2.*upgrade"),
+        (1, {"format": "gesture-server", "version": 1}, "header is damaged"),
+        (1, "gesture-serv", "header is damaged"),
         (3, {"time": 1}, "bodies: Field required"),
         (3, {"span": {"start": 2, "end": 1, "gesture": "a"}}, "cannot run from 2 to 1"),
         (3, {"depth": "AAAA"}, "not a depth message"),

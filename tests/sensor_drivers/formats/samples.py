@@ -110,6 +110,7 @@ RIGS = {
     "acclaim": ("{s}%s", "clavicle humerus radius wrist femur tibia foot"),
     "biovision": ("{S}%s", "Collar Shoulder Elbow Wrist Hip Knee Ankle"),
     "blender": ("%s.{s}", "shoulder upper_arm forearm hand thigh shin foot"),
+    "motive": ("Actor_{s}%s", "Shoulder UArm FArm Hand Thigh Shin Foot"),
     "biped": ("Bip01 {s} %s", "Clavicle UpperArm Forearm Hand Thigh Calf Foot"),
 }
 

@@ -32,6 +32,9 @@ CLOCKS = {
     "time of day": dates("%H:%M:%S.%f"),
     "colons throughout": dates("%H:%M:%S:%f", 3),
     "as in a file name": dates("%Y-%m-%d_%H-%M-%S-%f", 3),
+    "underscores": dates("%Y_%m_%d_%H_%M_%S_%f", 3),
+    "packed": dates("%Y%m%d%H%M%S%f", 3),
+    "packed, with no date": dates("%H%M%S%f", 3),
     "minutes": dates("%M:%S.%f"),
     "pandas": [f"0 days 00:00:{s:012.9f}" for s in SECONDS],
 }
@@ -45,6 +48,28 @@ def test_every_clock_comes_out_in_seconds(read, kind):
 
 def test_a_unit_in_the_heading_is_believed(read):
     assert read(wide(time_ms=np.arange(36))).times[-1] == pytest.approx(0.035)
+
+
+def test_a_slow_clock_is_not_taken_for_milliseconds(read):
+    assert read(wide(time=np.arange(36) * 2.5)).times[-1] == 87.5
+
+
+@pytest.mark.parametrize(
+    ("columns", "cause"),
+    [
+        ({"time": SECONDS[::-1]}, "backwards"),
+        ({"frame": range(36, 0, -1)}, "backwards"),
+        ({"time": [0, *SECONDS[1:] + 1.7e9]}, "leaps"),
+    ],
+)
+def test_rows_that_are_out_of_time_are_refused(read, columns, cause):
+    with pytest.raises(ValueError, match=f"{cause}.*--fps"):
+        read(wide(**columns))
+
+
+def test_a_table_with_no_header_keeps_its_clock_past_empty_rows(read):
+    rows = wide(time=SECONDS)[1:]
+    np.testing.assert_allclose(read([*rows[:5], [""] * 76, *rows[5:]]).times, SECONDS)
 
 
 def test_the_finest_clock_is_taken(read):

@@ -24,6 +24,23 @@ def test_msr_runs_at_15_fps(read):
     assert_is_wave(read(samples.msr(), MSR_NAME, fps=30).clip(), 20)
 
 
+@pytest.mark.parametrize("separator", ["\t", ";"])
+def test_msr_saved_by_a_spreadsheet(read, separator):
+    saved = samples.msr().replace(" ", separator).replace(".", ",")
+    assert_is_wave(read(saved, MSR_NAME, fps=30).clip(), 20)
+
+
+def test_msr_in_screen_coordinates_is_refused(read):
+    rows = WAVE.skeletons[:, samples.MSR_ROWS].reshape(-1, 4) * (110, -110, 200, 1) + (
+        160,
+        120,
+        0,
+        0,
+    )
+    with pytest.raises(ValueError, match="screen coordinates"):
+        read(samples.text(rows.round().astype(str), " "), "a01_s01_e01_skeleton.txt")
+
+
 def test_msr_with_a_broken_frame_is_refused(read):
     with pytest.raises(ValueError, match="719 rows"):
         read(samples.msr().partition("\n")[2], MSR_NAME)
@@ -62,6 +79,7 @@ def test_msr_depth_that_cannot_be_used(read, tmp_path, raw_depth, monkeypatch):
     assert "36 frames, but a01_s01_e01_sdepth.mat has 9" in refusal()
     path.write_bytes(path.read_bytes()[:-20])
     assert "not a readable MATLAB" in refusal()
+    savemat(path, {"depth": raw_depth}, do_compression=True)
     monkeypatch.setattr(limits, "MAX_DEPTH_BYTES", 10_000)
     assert "10,000 bytes of depth" in refusal()
 
@@ -128,6 +146,30 @@ def test_azure_json_from_kinectron_and_the_offline_processor(read):
         offline.append({"timestamp_usec": round(time * 1e6), "bodies": [body]})
     for document in (kinectron, {"frames": offline}):
         assert_is_wave(read(json.dumps(document), "take.json").clip("3"), 24)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda bodies: {"skeleton": bodies},
+        lambda bodies: [[body] for body in bodies],
+        lambda bodies: [body["joints"] for body in bodies],
+        lambda bodies: [
+            {"bodies": [body], "floorClipPlane": dict.fromkeys("xyzw")} for body in bodies
+        ],
+    ],
+)
+def test_bodies_as_a_sketch_would_save_them(read, saved):
+    bodies = [{"joints": samples.kinectron_joints(points)} for points in WAVE.positions]
+    assert_is_wave(read(json.dumps(saved(bodies)), "take.json").clip())
+
+
+def test_bodies_keyed_by_time(read):
+    bodies = {
+        1_700_000_000_000 + 100 * frame: {"joints": samples.kinectron_joints(points)}
+        for frame, points in enumerate(WAVE.positions)
+    }
+    assert read(json.dumps(bodies), "take.json").clip().seconds == pytest.approx(3.5)
 
 
 def test_a_clip_from_the_api(read):

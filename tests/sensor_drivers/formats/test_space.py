@@ -2,11 +2,19 @@ import numpy as np
 import pytest
 
 from sensor_drivers.performer import perform
-from tests.sensor_drivers.formats.samples import AZURE, AZURE_ROWS, V2, WAVE, assert_is_wave, wide
+from tests.sensor_drivers.formats.samples import (
+    AZURE,
+    AZURE_ROWS,
+    V2,
+    WAVE,
+    assert_is_wave,
+    long,
+    wide,
+)
 
 POSITIONS = WAVE.positions.astype(float)
 AXES = {
-    "azure": POSITIONS * (-1, -1, 1),
+    "right,down,back": POSITIONS * (-1, -1, -1),
     "left,down,forward": POSITIONS * (1, -1, 1),
     "right,up,forward": POSITIONS * (-1, 1, 1),
     "left,up,back": POSITIONS * (1, 1, -1),
@@ -48,7 +56,7 @@ def test_a_lone_hand_at_an_ambiguous_distance_needs_its_unit(read):
     assert "--axes" in recording.notes[0]
 
 
-@pytest.mark.parametrize("depth_scale", [1, 1000])
+@pytest.mark.parametrize("depth_scale", [1, 150, 1000])
 def test_pixels_are_refused(read, depth_scale):
     pixels = POSITIONS * (140, -140, depth_scale) + (256, 212, 0)
     with pytest.raises(ValueError, match="pixels"):
@@ -61,6 +69,28 @@ def test_someone_with_their_back_to_the_sensor_is_not_mirrored(read):
     trunk = [0, 3, 4, 8]
     with pytest.raises(ValueError, match="--axes kinect or --axes right,up,forward"):
         read(wide(turned[:, trunk], [V2[row] for row in trunk]))
+
+
+def test_a_handstand_is_never_turned_over(read):
+    inverted = POSITIONS * (-1, -1, 1)
+    with pytest.raises(ValueError, match=r"upside down.*--axes kinect or --axes azure"):
+        read(wide(inverted))
+    np.testing.assert_allclose(read(wide(inverted), axes="kinect").clip().positions, inverted, 1e-5)
+    # Another unit, or Azure Kinect's joints, show that the file is not in Kinect space.
+    assert_is_wave(read(wide(inverted * 1000)).clip())
+    for names in (AZURE, range(32)):
+        assert_is_wave(read(long(names, inverted[:, AZURE_ROWS])).clip(), 24)
+
+
+def test_a_mirror_image_seen_side_on_is_asked_about(read):
+    with pytest.raises(ValueError, match="mirrored"):
+        read(wide(perform("wave", facing=100).positions * (-1, 1, 1)))
+
+
+def test_hands_may_reach_up_to_the_sensor(read):
+    near = POSITIONS - (0, 0, 1.8)
+    near[:, [10, 11, 23, 24], 2] = 0.1
+    np.testing.assert_allclose(read(wide(near)).clip().positions, near, atol=1e-4)
 
 
 def test_someone_lying_down_stays_down(read):

@@ -78,12 +78,25 @@ SAME_TABLE = {
     "two-row header": text(
         [["", *(c for name in V2 for c in (name, "", ""))], ["Time", *"XYZ" * 25], *PLAIN[1:]], ";"
     ),
+    "two-row header, numbered": text(
+        [
+            ["Time", *(c for n in V2 for c in (n, "", ""))],
+            wide(names=range(25), heading="{1}{0}", **{"": WAVE.times})[0],
+            *PLAIN[1:],
+        ]
+    ),
+    "footer": text([*PLAIN, ["End of recording", ""]]),
+    "thousands": text(
+        [PLAIN[0][1:], *([f"{v:,.1f}" for v in f.ravel() * 1000] for f in WAVE.positions)], ";"
+    ),
     "one name over three columns": text([["time", *V2], *PLAIN[1:]]),
     "numbered": text(wide(names=range(25), heading="joint{}_{}")),
     "numbered from one": text(wide(names=range(1, 26), heading="{1}{0}")),
     "no header": text(wide(time=TICKS)[1:]),
     "no header or clock": text(wide()[1:], " "),
     "no header, with states": text(with_states(wide(t=TICKS), "", lambda _: "2")[1:]),
+    "no header, with named states": text(with_states(PLAIN, "", lambda _: "Tracked")[1:]),
+    "no header or labels, long": text(row[3:] for row in long()[1:]),
     "no header, with a counter": text(wide(frame=range(36), t=TICKS)[1:]),
     "no header, long": text(long()[1:]),
     "no header, long and numbered": text([*row, "2"] for row in long(range(25))[1:]),
@@ -107,6 +120,9 @@ SAME_TABLE = {
     "long, numbered": text(long(range(25))),
     "long, with two spellings": text(changed(long(), 1, 2, "SPINE_BASE")),
     "long, qualified": text(long([f"JointType.{name}" for name in V2])),
+    "long, after pixels": text(
+        [["X", "Y", *long()[0]], *(["960", "540", *row] for row in long()[1:])]
+    ),
     "long, no clock": text(row[1:] for row in long()),
     "long, a joint at a time": text([long()[0], *sorted(long()[1:], key=lambda row: row[2])]),
     "long, stamped anew for each joint": text(
@@ -210,6 +226,13 @@ def test_two_people(read, kind):
     assert "took person 7" in recording.notes[-1]
 
 
+def test_someone_who_is_found_again_under_a_new_id_is_one_person(read):
+    ids = "7" * 30 + "8" * 6
+    assert_is_wave(read(wide(time=WAVE.times, body=ids)).clip())
+    replaced = np.r_[WAVE.positions[:30], OTHER.positions[30:]]
+    assert len(read(wide(replaced, time=WAVE.times, body=ids)).clip()) == 30
+
+
 REFUSALS = {
     "line 4, column Head_X: 'about 1' is not a number": changed(PLAIN, 3, 10, "about 1"),
     "line 4 has 77 values, where 76": changed(PLAIN, 3, 10, "0,5"),
@@ -221,6 +244,7 @@ REFUSALS = {
     "form no upright body when": [PLAIN[0], *(["1", *row] for row in PLAIN[1:])],
     "no header names any joint": "name,age\nx,3\n",
     "no rows below": PLAIN[:1],
+    "line 38: 'Mean' is not a frame": [*wide(frame=range(36)), ["Mean", *PLAIN[1][1:]]],
     "nobody is tracked": wide(WAVE.positions * 0),
     "75 columns form no body": wide(np.random.default_rng(0).random((36, 25, 3)))[1:],
     "look like orientations": wide(np.random.default_rng(0).uniform(-1, 1, (36, 25, 3))),

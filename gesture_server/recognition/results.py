@@ -8,7 +8,9 @@ from typing import Literal, NamedTuple
 from sensor_drivers.skeleton import BodyPart
 
 Side = Literal["left", "right"]
-Reason = Literal["too far", "not enough tracking", "not a gesture", "no movement", "nothing taught"]
+Reason = Literal[
+    "too far", "unfinished", "not enough tracking", "not a gesture", "no movement", "nothing taught"
+]
 EventType = Literal[
     "gesture",
     "unrecognized",

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gesture_server.recognition.motion import body
-from gesture_server.recognition.motion.families import MOST_LEADS, Family, joined, traces_of
-from gesture_server.recognition.motion.search import ENTRY, NEGATIVE, between
-from gesture_server.recognition.motion.templates import Parts, Template, view_of
+from gesture_server.recognition.motion.families import MOST_LEADS, Family, traces_of
+from gesture_server.recognition.motion.search import ENTRY, NEGATIVE, UNFINISHED, between
+from gesture_server.recognition.motion.templates import Parts, Template, joined, view_of
 from gesture_server.recognition.motion.traces import STEPS, TRACE, VIEW
 
 # Where a mirror image is another gesture, as for leaning left and right, that gesture wins.
@@ -27,7 +27,7 @@ class Member(NamedTuple):
     either_side: bool
 
     def distances(self, templates: Sequence[Template]) -> np.ndarray:
-        """From each of those to each of this gesture's, or to its mirror image if that is nearer."""
+        """From each of those to each of this gesture's, or its mirror image if nearer."""
         family = self.family
         found = family.distances(templates)
         if self.either_side:
@@ -44,9 +44,16 @@ class Bank(NamedTuple):
     traces: np.ndarray
 
 
+def _others(kind: int, attempt_at: int, traces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    entries = np.zeros(len(traces), ENTRY)
+    entries["gesture"], entries["attempt_at"] = kind, attempt_at
+    return entries, traces
+
+
 def pack(members: Sequence[Member], negatives: Sequence[Template]) -> Bank:
     """Gestures of the same parts share a view, and every view holds every negative."""
     blocks: dict[Parts, list[tuple[np.ndarray, np.ndarray]]] = defaultdict(list)
+    attempts: dict[Parts, list[tuple[np.ndarray, np.ndarray]]] = defaultdict(list)
     for index, (_, family, threshold, either_side) in enumerate(members):
         entries = np.zeros(len(family.templates), ENTRY)
         entries["template"], entries["gesture"] = family.ids, index
@@ -55,10 +62,13 @@ def pack(members: Sequence[Member], negatives: Sequence[Template]) -> Bank:
         entries["returns"] = family.returns
         entries["leads"][-MOST_LEADS:] = True
         blocks[family.parts].append((entries, family.traces))
+        attempts[family.parts].append(_others(UNFINISHED, index, family.unfinished(False)))
         if either_side:
             images = entries.copy()
             images["mirrored"], images["handicap"] = True, MIRROR_HANDICAP
-            blocks[body.opposite_parts(family.parts)].append((images, family.mirrored_traces))
+            opposite = body.opposite_parts(family.parts)
+            blocks[opposite].append((images, family.mirrored_traces))
+            attempts[opposite].append(_others(UNFINISHED, index, family.unfinished(True)))
 
     views, packed, first = [], [], 0
     for index, (parts, own) in enumerate(sorted(blocks.items())):
@@ -68,11 +78,11 @@ def pack(members: Sequence[Member], negatives: Sequence[Template]) -> Bank:
         view["slowest"] = max((t["clock"][:, STEPS] - t["clock"][:, 0]).max() for _, t in own)
         view["gentlest"] = np.exp(min(traces["log_speed"].min() for _, traces in own))
         if negatives:
-            entries = np.zeros(len(negatives), ENTRY)
-            entries["template"], entries["gesture"] = [n.id for n in negatives], NEGATIVE
-            entries["threshold"] = max(e["threshold"][0] for e, _ in own)
+            entries, traces = _others(NEGATIVE, NEGATIVE, traces_of(negatives, parts))
+            entries["threshold"] = max(theirs["threshold"][0] for theirs, _ in own)
             entries["leads"] = True
-            own.append((entries, traces_of(negatives, parts)))
+            own.append((entries, traces))
+        own += attempts[parts]
         view["first"] = first
         for entries, _ in own:
             entries["in_view"] = index

@@ -43,7 +43,7 @@ def under_way(
     traces: np.ndarray,
     gestures: int,
 ) -> np.ndarray:
-    """For each gesture, the RATIO of its best fit (FAR if none) and the SHARE of it that is done."""
+    """For each gesture, the RATIO of its best fit (FAR if none) and the SHARE that is done."""
     state, found = states[0], np.empty((gestures, 2))
     for gesture in range(gestures):
         found[gesture, RATIO], found[gesture, SHARE] = FAR, 0.0

@@ -12,37 +12,40 @@ import numpy as np
 
 from gesture_server.recognition.motion import body
 from gesture_server.recognition.motion.search import between
-from gesture_server.recognition.motion.templates import Parts, Template, moving_parts, view_of
-from gesture_server.recognition.motion.traces import TRACE
+from gesture_server.recognition.motion.templates import (
+    Parts,
+    Template,
+    joined,
+    moving_parts,
+    view_of,
+)
+from gesture_server.recognition.motion.traces import TRACE, TRIM_END, TRIM_START
 from gesture_server.recognition.results import Side
 
 # A threshold is a base, plus a share of how far apart the examples lie, plus more for a brisk
-# gesture, which people make less exactly and seldom by accident.
-BASE_THRESHOLD = 0.3
+# gesture, which people make less exactly and seldom by accident, and for one tracked noisily.
+BASE_THRESHOLD = 0.24
 SPREAD_SHARE = 0.6
-BRISKNESS_SHARE = 0.5
-GENTLEST_M_S = 1.05
-LONE_SPREAD = 0.4
+BRISKNESS_SHARE = 0.58
+ROUGHNESS_SHARE = 0.8
+GENTLEST_M_S = 1.0
+# The spread that is assumed of a single example.
+LONE_SPREAD = 0.45
+LONE_ROUGHNESS_SHARE = 2.0
+MOST_ROUGHNESS = 0.4
 MOST_SPREAD = 2.0
 # The outline alone has a limit too, so that examples with a noisy path but a steady place do not
 # let in what is made elsewhere.
-GATE_BASE = 0.2
+GATE_BASE = 0.08
 GATE_SHARE = 1.25
-LONE_OUTLINE_SPREAD = 0.2
+LONE_OUTLINE_SPREAD = 0.12
 # An example returns if it ends within this share of its farthest reach from where it began.
 RETURN_SHARE = 0.7
 # Only the latest examples are compared with each other, so that teaching costs the same ever after.
 MOST_SIBLINGS = 24
 MOST_LEADS = 4
-
-
-def joined(arrays: Sequence[np.ndarray], dtype: np.dtype) -> np.ndarray:
-    """As `np.concatenate`, which would copy records field by field, and on whole cache lines."""
-    pieces = [array.view(np.uint8) for array in arrays]
-    size = sum(map(len, pieces))
-    room = np.empty(size + 64, np.uint8)
-    room = room[-room.ctypes.data % 64 :][:size]
-    return (np.concatenate(pieces, out=room) if pieces else room).view(dtype)
+# An unfinished attempt that lies nearer than this to the whole gesture counts as the gesture.
+LEAST_DIFFERENCE = 0.25
 
 
 def traces_of(templates: Sequence[Template], parts: Parts, mirrored: bool = False) -> np.ndarray:
@@ -56,6 +59,7 @@ class Family:
     templates: tuple[Template, ...]
     chosen_parts: Parts | None
     timed: bool
+    _unfinished: dict[bool, np.ndarray] = field(default_factory=dict)
     _gaps: WeakKeyDictionary[Family, float] = field(default_factory=WeakKeyDictionary)
 
     @cached_property
@@ -83,6 +87,18 @@ class Family:
         away = np.linalg.norm(path - path[:, :1], axis=2)
         return np.asarray(away[:, -1] < RETURN_SHARE * away.max(axis=1))
 
+    def unfinished(self, mirrored: bool) -> np.ndarray:
+        """Attempts at the latest examples that are given up, and are not much like the whole."""
+        if mirrored not in self._unfinished:
+            parts = body.opposite_parts(self.parts) if mirrored else self.parts
+            whole = (self.mirrored_traces if mirrored else self.traces)[-MOST_LEADS:]
+            leads = zip(self.templates[-MOST_LEADS:], self.returns[-MOST_LEADS:], strict=True)
+            attempts = joined([t.unfinished(parts, mirrored) for t, back in leads if back], TRACE)
+            apart = between(attempts, view_of(parts), whole, False)[:2].sum(axis=0).min(axis=1)
+            kept = np.flatnonzero(apart > LEAST_DIFFERENCE).tolist()
+            self._unfinished[mirrored] = joined([attempts[at : at + 1] for at in kept], TRACE)
+        return self._unfinished[mirrored]
+
     @cached_property
     def side(self) -> Side:
         """The side of the body that does most in the examples."""
@@ -94,7 +110,21 @@ class Family:
         speed = float(self.traces["log_speed"][-MOST_SIBLINGS:].mean())
         briskness = max(speed - math.log(GENTLEST_M_S), 0.0)
         spread = min(self._spreads[0], MOST_SPREAD)
-        return BASE_THRESHOLD + SPREAD_SHARE * spread + BRISKNESS_SHARE * briskness
+        return (
+            BASE_THRESHOLD
+            + ROUGHNESS_SHARE * self._roughness
+            + SPREAD_SHARE * spread
+            + BRISKNESS_SHARE * briskness
+        )
+
+    @cached_property
+    def _roughness(self) -> float:
+        """The log of how much longer the paths are than their sixteen steps show."""
+        traces = self.traces[-MOST_SIBLINGS:]
+        steps = np.diff(traces["path"] * view_of(self.parts)["axes"], axis=1)
+        coarse = np.linalg.norm(steps, axis=2).sum(axis=1)
+        fine = traces["length"] * (1 - TRIM_START - TRIM_END)
+        return float(np.log((fine + 1e-6) / (coarse + 1e-6)).clip(0, MOST_ROUGHNESS).mean())
 
     @property
     def gate(self) -> float:
@@ -105,7 +135,7 @@ class Family:
         """How far an example usually lies from the nearest other: in all, and in outline."""
         traces = self.traces[-MOST_SIBLINGS:]
         if len(traces) < 2:
-            return LONE_SPREAD, LONE_OUTLINE_SPREAD
+            return LONE_SPREAD + LONE_ROUGHNESS_SHARE * self._roughness, LONE_OUTLINE_SPREAD
         outline, steps, _ = between(traces, view_of(self.parts), traces, self.timed)
         whole, alone = np.median(np.sort([outline + steps, outline])[..., 1], axis=1).tolist()
         return whole, alone

@@ -34,6 +34,7 @@ class Finding(NamedTuple):
     context: float
     coverage: float
     vetoed: bool
+    given_up: bool
     size_share: float
 
 
@@ -94,7 +95,7 @@ class Judge:
     def entry_like(self, other: Judge, entry: int) -> int:
         """Where another judge's entry is among this one's, or -1."""
         same = (self._ids == other._ids[entry]) & (self._mirrored == other._mirrored[entry])
-        same &= self.bank.entries["gesture"] != search.NEGATIVE
+        same &= self.bank.entries["gesture"] >= 0
         return int(same.argmax()) if same.any() else -1
 
     def side(self, entry: int) -> Side | None:
@@ -105,7 +106,9 @@ class Judge:
 
     def _reason(self, samples: np.ndarray, nearest: Finding) -> Reason:
         if nearest.coverage >= search.LEAST_COVERAGE and not hardly_moves(samples):
-            return "not a gesture" if nearest.vetoed else "too far"
+            if nearest.vetoed:
+                return "not a gesture"
+            return "unfinished" if nearest.given_up else "too far"
         # What is left in view hardly moves: a hidden limb may have made the gesture.
         tracked = samples["place"][:, WIDTH:].mean(axis=0)
         hidden = any(
@@ -120,4 +123,4 @@ class Judge:
 
 def _objection(finding: Finding) -> bool:
     small = finding.size_share < LEAST_SIZE_SHARE
-    return finding.vetoed or small or finding.coverage < search.LEAST_COVERAGE
+    return finding.vetoed or finding.given_up or small or finding.coverage < search.LEAST_COVERAGE

@@ -23,7 +23,7 @@ from gesture_server.recognition.settings import Example, GestureSettings, Method
 from sensor_drivers import Clip
 
 # A clip is one chance to match where a stream is many a second, so it may lie farther off.
-CLIP_LEEWAY = 1.35
+CLIP_LEEWAY = 1.22
 WELL_TRACKED = 0.8
 # An example this share of a threshold from another adds nothing.
 REDUNDANT_SHARE = 0.3

@@ -37,7 +37,7 @@ def hardly_moves(samples: np.ndarray) -> bool:
 
 @kernel
 def follow(movement: np.record, samples: np.ndarray, count: int) -> bool:
-    """Take in the newest sample. True when that ends a movement, whose span is then in `movement`."""
+    """Take in the newest sample. True if it ends a movement, whose span `movement` then has."""
     time, speed = samples[count - 1].time, _speed(samples, count - 1)
     if not movement.stirring:
         if speed < SLOWEST_M_S:

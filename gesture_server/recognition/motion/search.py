@@ -16,12 +16,14 @@ from gesture_server.recognition.motion.distance import (
 )
 from gesture_server.recognition.motion.traces import STEPS, TRACE, add_steps, trace_all
 
-NEGATIVE = -1
+NEGATIVE, UNFINISHED = -1, -2
+# A match is given up if an unfinished attempt lies within this share of its distance.
+UNFINISHED_SHARE = 0.75
 # Gestures within this many times the nearest one's distance are its rivals.
 CLOSE_CALL = 2.0
 # What the rest of the body does counts in part, and adds this share of a threshold at most, so a
 # clear performance fires whatever the other limbs do.
-CONTEXT_SHARE = 0.6
+CONTEXT_SHARE = 0.55
 MOST_CONTEXT = 0.4
 LEAST_COVERAGE = 0.6
 
@@ -29,7 +31,8 @@ LEAST_COVERAGE = 0.6
 ENTRY = np.dtype(
     [
         ("template", "i8"),
-        ("gesture", "i8"),  # An index, or NEGATIVE.
+        ("gesture", "i8"),  # An index, NEGATIVE or UNFINISHED.
+        ("attempt_at", "i8"),  # The gesture that an UNFINISHED one begins.
         ("in_view", "i8"),
         ("threshold", "f8"),
         ("gate", "f8"),
@@ -43,7 +46,7 @@ ENTRY = np.dtype(
 )
 
 # The columns of what `nearest` finds for each gesture.
-INDEX, DISTANCE, CONTEXT, COVERAGE, VETOED, SIZE = range(6)
+INDEX, DISTANCE, CONTEXT, COVERAGE, VETOED, GIVEN_UP, SIZE = range(7)
 
 
 @kernel
@@ -60,11 +63,17 @@ def nearest_negative(
     traces: np.ndarray,
     costs: np.ndarray,
     distance: float,
+    attempt_at: int,
 ) -> float:
-    """The distance to the nearest negative, or the one given if that is less."""
+    """The distance to the nearest negative, or the one given if that is less.
+
+    Given a gesture, it looks among the unfinished attempts at that instead.
+    """
     for index in range(view.stop - 1, view.first - 1, -1):
-        if entries[index].gesture != NEGATIVE:
+        if entries[index].gesture >= 0:
             break
+        if entries[index].attempt_at != attempt_at:
+            continue
         bound = outline_distance(query, traces[index], view, entries[index].timed)
         bound += context_distance(query, traces[index], view)
         if bound <= distance:
@@ -85,7 +94,7 @@ def nearest(
     queries = np.empty(len(views), TRACE)
     along, costs = np.empty((3, len(samples))), np.empty((STEPS, STEPS), np.float32)
     bounds, contexts = np.empty(len(entries)), np.empty(len(entries))
-    found = np.zeros((gestures, 6))
+    found = np.zeros((gestures, 7))
     likeliest = np.empty(gestures, np.int64)
     for gesture in range(gestures):
         likeliest[gesture], found[gesture, DISTANCE] = -1, FAR
@@ -94,7 +103,7 @@ def nearest(
         trace_all(samples, view, along, query)
         for index in range(view.first, view.stop):
             entry = entries[index]
-            if entry.gesture != NEGATIVE:
+            if entry.gesture >= 0:
                 contexts[index] = context_distance(query, traces[index], view) + entry.handicap
                 bounds[index] = outline_distance(query, traces[index], view, entry.timed)
                 bounds[index] += contexts[index]
@@ -107,7 +116,7 @@ def nearest(
     for turn in range(gestures + len(entries)):
         index = likeliest[turn] if turn < gestures else turn - gestures
         gesture, at = entries[index].gesture, entries[index].in_view
-        if gesture == NEGATIVE or (turn >= gestures and index == likeliest[gesture]):
+        if gesture < 0 or (turn >= gestures and index == likeliest[gesture]):
             continue
         room = min(limit, found[gesture, DISTANCE]) - bounds[index]
         if room < 0:
@@ -128,7 +137,13 @@ def nearest(
         view, query = views[entries[index].in_view], queries[entries[index].in_view]
         row[CONTEXT], row[COVERAGE] = contexts[index], coverage(query, traces[index])
         row[SIZE] = math.exp(query.log_size - traces[index].log_size)
-        negative = nearest_negative(query, view, entries, traces, costs, row[DISTANCE])
+        negative = nearest_negative(
+            query, view, entries, traces, costs, row[DISTANCE], np.int64(NEGATIVE)
+        )
+        clearly = UNFINISHED_SHARE * row[DISTANCE]
+        row[GIVEN_UP] = (
+            nearest_negative(query, view, entries, traces, costs, clearly, gesture) < clearly
+        )
         row[VETOED] = negative < row[DISTANCE]
     return found
 

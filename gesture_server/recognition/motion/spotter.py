@@ -18,11 +18,11 @@ from gesture_server.recognition.scores import margin_of, score_of
 if TYPE_CHECKING:
     from gesture_server.recognition.matcher import Matcher
 
-# A movement that undoes a stroke is the hand coming back, if it follows at once, or soon and slower.
+# A movement that undoes a stroke is a return if it follows at once, or soon and slower.
 PROMPT_RETURN_S = 0.5
 LATE_RETURN_S = 1.5
 RETURN_SPEED_SHARE = 0.75
-# A movement that fired nothing is reported once it is no beginning of a gesture, or after this long.
+# A movement that fired nothing is reported once it begins no gesture, or after this long.
 LONGEST_DOUBT_S = 3.0
 RECHECK_S = 0.15
 

@@ -23,6 +23,7 @@ from gesture_server.recognition.motion.distance import (
 from gesture_server.recognition.motion.search import (
     LEAST_COVERAGE,
     NEGATIVE,
+    UNFINISHED_SHARE,
     nearest_negative,
     ratio_of,
 )
@@ -119,7 +120,7 @@ def _look(
         best, nearest, ratio = -1, FAR, 0.0
         for index in range(view.first, view.stop):
             entry, template = entries[index], traces[index]
-            if entry.gesture == NEGATIVE:
+            if entry.gesture < 0:
                 break
             if not query.length / LENGTH_RANGE < template.length < query.length * LENGTH_RANGE:
                 continue
@@ -137,8 +138,13 @@ def _look(
                 ratio = ratio_of(own + rest, context, entry.threshold)
         if best < 0:
             continue
-        negative = nearest_negative(query, view, entries, traces, state.costs, nearest)
-        match, entry = matches[MATCH_SLOTS - 1], entries[best]
+        match, entry, costs = matches[MATCH_SLOTS - 1], entries[best], state.costs
+        clearly = UNFINISHED_SHARE * nearest
+        if nearest_negative(query, view, entries, traces, costs, clearly, entry.gesture) < clearly:
+            continue
+        negative = nearest_negative(
+            query, view, entries, traces, costs, nearest, np.int64(NEGATIVE)
+        )
         match.entry, match.gesture, match.parts = best, entry.gesture, view.parts
         match.ratio, match.vetoed = ratio, negative < nearest
         match.cost = math.log(negative + COVER_FLOOR) - COVER_WEIGHT * math.log(query.length)

@@ -11,8 +11,8 @@ import numpy as np
 from gesture_server.recognition.motion import body
 from gesture_server.recognition.motion.body import CHANNELS, PARTS, WIDTH
 from gesture_server.recognition.motion.search import traced
-from gesture_server.recognition.motion.traces import STEPS, TRIMMED_TIME_SHARE, VIEW
-from gesture_server.recognition.motion.track import BRIDGED_S
+from gesture_server.recognition.motion.traces import STEPS, TRACE, TRIMMED_TIME_SHARE, VIEW
+from gesture_server.recognition.motion.track import BRIDGED_S, SAMPLE
 from sensor_drivers.skeleton import BodyPart
 
 Parts = tuple[BodyPart, ...]
@@ -22,10 +22,22 @@ PART_SHARE = 0.5
 # Legs and torso have less reach than arms, so their range counts for more.
 LEG_SHARE = 1.75
 TORSO_SHARE = 1.5
+# After how many steps an attempt is given up, and whether the parts then go back.
+GIVING_UP = ((6, True), (9, True), (9, False))
+BACK_S = 0.7
 # Weights of channels, beside a hand's 1.
-ELBOW_WEIGHT = 1.25
-LEG_WEIGHT = 0.8
-TRAVEL_WEIGHT = 2.0
+ELBOW_WEIGHT = 1.1
+LEG_WEIGHT = 0.7
+TRAVEL_WEIGHT = 2.3
+
+
+def joined(arrays: Sequence[np.ndarray], dtype: np.dtype) -> np.ndarray:
+    """As `np.concatenate`, which would copy records field by field, and on whole cache lines."""
+    pieces = [array.view(np.uint8) for array in arrays]
+    size = sum(map(len, pieces))
+    room = np.empty(size + 64, np.uint8)
+    room = room[-room.ctypes.data % 64 :][:size]
+    return (np.concatenate(pieces, out=room) if pieces else room).view(dtype)
 
 
 @cache
@@ -51,6 +63,7 @@ class Template:
     gesture: str | None
     samples: np.ndarray
     _traces: dict[tuple[Parts, bool], np.ndarray] = field(default_factory=dict)
+    _unfinished: dict[tuple[Parts, bool], np.ndarray] = field(default_factory=dict)
 
     def trace(self, parts: Parts, mirrored: bool = False) -> np.ndarray:
         """An array of one trace, of the example or of its mirror image."""
@@ -58,6 +71,17 @@ class Template:
             samples = _mirrored(self.samples) if mirrored else self.samples
             self._traces[parts, mirrored] = traced(samples, view_of(parts))
         return self._traces[parts, mirrored]
+
+    def unfinished(self, parts: Parts, mirrored: bool) -> np.ndarray:
+        """Traces of the example given up part way: left there, or brought straight back."""
+        if (parts, mirrored) not in self._unfinished:
+            samples = _mirrored(self.samples) if mirrored else self.samples
+            clock, traces = self.trace(parts, mirrored)["clock"][0], []
+            for step, back in GIVING_UP:
+                begun = samples[: max(samples["time"].searchsorted(clock[step]), 2)]
+                traces.append(traced(_brought_back(begun) if back else begun, view_of(parts)))
+            self._unfinished[parts, mirrored] = joined(traces, TRACE)
+        return self._unfinished[parts, mirrored]
 
     def span(self, parts: Parts) -> tuple[float, float]:
         """When the movement starts and ends, without its idle ends."""
@@ -95,6 +119,17 @@ def moving_parts(templates: Sequence[Template]) -> Parts:
     shares = (ranges / ranges.max(axis=1, keepdims=True)).mean(axis=0)
     matter = shares >= PART_SHARE * shares.max()
     return tuple(part for part, matters in zip(PARTS, matter, strict=True) if matters)
+
+
+def _brought_back(samples: np.ndarray) -> np.ndarray:
+    way = samples["place"][0] - samples["place"][-1]
+    eased = (1 - np.cos(np.linspace(0, np.pi, 13))) / 2
+    back = np.zeros(12, SAMPLE)
+    back["time"] = samples["time"][-1] + np.linspace(0, BACK_S, 13)[1:]
+    back["place"] = samples["place"][-1] + np.outer(eased[1:], way)
+    squares = (way[:WIDTH] ** 2).reshape(CHANNELS, 3).sum(axis=1)
+    back["energy"][:, :CHANNELS] = np.outer((np.diff(eased) * 12 / BACK_S) ** 2, squares)
+    return joined([samples, back], SAMPLE)
 
 
 def _mirrored(samples: np.ndarray) -> np.ndarray:

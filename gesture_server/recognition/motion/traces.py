@@ -23,8 +23,11 @@ TRIM_START = 0.02
 TRIM_END = 0.04
 # A movement starts and stops slowly, so those ends take up to this share of its time each.
 TRIMMED_TIME_SHARE = 0.15
-SHAPE_WEIGHT = 0.09
+SHAPE_WEIGHT = 0.12
 PACE_WEIGHT = 0.1
+# The steps in the middle, where gestures differ, count for more than lifting and lowering a hand.
+MIDDLE_SHARE = 0.3
+_ARCH = np.sin(np.pi * (np.arange(STEPS) + 0.5) / STEPS).astype(np.float32)
 LEAST_SIZE_M = 0.005
 
 # The parts that some templates are compared on, as weights in the layouts that the kernels read.
@@ -220,7 +223,8 @@ def add_steps(view: np.record, trace: np.record) -> None:
         store(steps, 2 * row, move)
         store(steps, 2 * row + 1, away)
     store(trace.strides, 0, root(lengths) * every(1 / (total(root(lengths)) + 1e-9)))
-    to_direction = every(math.sqrt(0.5)) / root(lengths + every(1e-8))
+    emphasis = every((1 - MIDDLE_SHARE) * math.sqrt(0.5)) + every(MIDDLE_SHARE) * load(_ARCH, 0)
+    to_direction = emphasis / root(lengths + every(1e-8))
     to_shape = every(math.sqrt(SHAPE_WEIGHT)) / root(reaches + every(1e-6))
     for row in range(width):
         store(steps, 2 * row, load(steps, 2 * row) * to_direction)

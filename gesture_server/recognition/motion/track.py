@@ -1,4 +1,4 @@
-"""One body's recent history, frame by frame: gaps bridged, size and heading removed, jitter stilled.
+"""One body's history, frame by frame: gaps bridged, size and heading removed, jitter stilled.
 
 Clips and live streams go through the same causal `append`, so a template is what a stream would
 have given. A track is two arrays of one length: `samples`, which matching reads, and the `rows` of

@@ -8,7 +8,7 @@ from tests.serving import serving
 from tests.web_ui.driving import button, chromium
 
 PICTURE = Path(__file__).resolve().parents[2] / "docs" / "dashboard.png"
-MOVES = ("Swipe left", "Clap", "Wave", "Kick", "Swipe right", "Wave", "Clap", "Swipe left")
+MOVES = ("Swipe left", "Clap", "Wave", "Kick", "Swipe right", "Wave", "Clap", "Circle")
 
 
 def main():
@@ -19,11 +19,11 @@ def main():
             button(page, move).click()
             page.wait_for_timeout(3500)
         for _ in range(2):
-            button(page, "Circle").click()
+            button(page, "Wave").click()
         page.mouse.move(0, 0)
-        # The first circle's name and path are still showing as the second begins.
-        expect(page.locator(".announcement")).to_have_text("Circle")
-        page.wait_for_timeout(900)
+        # The first wave's name is still showing as the second begins.
+        expect(page.locator(".announcement")).to_have_text("Wave")
+        page.wait_for_timeout(1300)
         page.screenshot(path=PICTURE)
     print(f"{PICTURE}: {PICTURE.stat().st_size // 1000} KB")
 

@@ -89,3 +89,18 @@ def test_a_long_library_can_be_scrolled_to_its_end_and_searched(server, open_pag
     expect(page.locator(".card")).to_have_count(47)
     page.get_by_role("searchbox").fill("WAV")
     expect(page.locator(".card strong")).to_have_text(["Wave"])
+
+
+def test_lookalikes_are_pointed_out(server, actor, page):
+    actor.move("wave")
+    expect(page.locator(".feed li")).to_have_count(1)
+    button(page, "Missed one?").click()
+    page.get_by_label("Name").fill("Hello")
+    page.get_by_label("Name").blur()
+    expect(page.locator(".findings")).to_contain_text("like wave")
+    button(page, "Save example").click()
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    page.get_by_role("link", name="Library").click()
+    expect(page.locator(".card", has_text="Like Wave")).to_contain_text("Hello")
+    page.get_by_role("link", name="Hello").click()
+    expect(page.get_by_text("Easily confused with")).to_contain_text("Wave")

@@ -18,6 +18,7 @@ import { beep } from "./sound.js";
 /** Seconds. The first countdown leaves time to walk from the screen; the performer needs none. */
 const COUNTDOWN = { first: 5, demo: 3, later: 2 };
 const POSE_SECONDS = 1.5;
+/** Less than the server's own limit. */
 const WAIT_SECONDS = 15;
 
 /** @param {Lesson} lesson @param {number} count */
@@ -55,8 +56,9 @@ export function capture(lesson, count) {
       return requestTake(lesson, { last_seconds: POSE_SECONDS, ...teacher() }, stop.signal);
     }
     await show("go", "Go!", "Do it once, then rest");
-    const source = { next_movement: true, timeout_seconds: WAIT_SECONDS, ...teacher() };
-    return (await Promise.all([requestTake(lesson, source, stop.signal), perform()]))[0];
+    const source = { next_movement: true, ...teacher() };
+    const signal = AbortSignal.any([stop.signal, AbortSignal.timeout(1000 * WAIT_SECONDS)]);
+    return (await Promise.all([requestTake(lesson, source, signal), perform()]))[0];
   }
 
   async function run() {
@@ -76,7 +78,7 @@ export function capture(lesson, count) {
     run().catch((error) => {
       if (stop.signal.aborted) return;
       const advice =
-        error.status === 408
+        error.name === "TimeoutError"
           ? "Nothing moved. Make the movement larger, in full view."
           : sentence(error.message);
       cue = { big: "No take", small: advice, tone: "failed" };

@@ -14,7 +14,8 @@ let lastId = 0;
 /** @param {string} text @param {Pick<Toast, "tone" | "undo">} [options] */
 export function toast(text, options = {}) {
   const added = { id: ++lastId, text, ...options };
-  shown = [...shown, added].slice(-MOST);
+  // An older message stays only for the sake of its undo.
+  shown = [...shown.filter((each) => each.undo), added].slice(-MOST);
   setTimeout(() => dismiss(added), options.undo || options.tone ? 15000 : 5000);
   redraw();
 }

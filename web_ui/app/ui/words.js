@@ -14,9 +14,6 @@ export const sentence = (text) => capitalised(text) + (/[.?!]$/.test(text) ? "" 
 const capitalised = (text) =>
   text.replace(/^[a-z]+(?=[ ,]|$)/, (w) => w[0].toUpperCase() + w.slice(1));
 
-/** @param {string[]} items */
-export const listed = (items) => new Intl.ListFormat("en-GB").format(items);
-
 /** @param {number} unixSeconds */
 export function ago(unixSeconds) {
   const seconds = Date.now() / 1000 - unixSeconds;

@@ -67,14 +67,7 @@ export function gestureView(id) {
       }),
     ),
     lockNote(),
-    gesture.confusable.map((other) =>
-      note(
-        "warning",
-        "Easily confused with ",
-        h("a", { href: `#/library/${other}` }, nameOf(other)),
-        ". Make one of them more distinct, choose other parts, or put them in different sets.",
-      ),
-    ),
+    gesture.confusable.length > 0 && confusion(gesture.confusable),
     h(
       "div.gesture",
       { key: "gesture" },
@@ -93,6 +86,15 @@ export function gestureView(id) {
     ),
   );
 }
+
+/** @param {string[]} others */
+const confusion = (others) =>
+  note(
+    "warning",
+    "Easily confused with ",
+    others.map((id, index) => [index > 0 && ", ", h("a", { href: `#/library/${id}` }, nameOf(id))]),
+    ". Teach it more distinctly, choose other parts, or put them in different sets.",
+  );
 
 export const negativesView = () =>
   h(

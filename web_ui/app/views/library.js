@@ -18,7 +18,7 @@ import {
 import { closeDialog, openDialog } from "../ui/dialog.js";
 import { icon } from "../ui/icons.js";
 import { toast } from "../ui/toasts.js";
-import { counted, listed, sentence } from "../ui/words.js";
+import { counted, sentence } from "../ui/words.js";
 import { setsBar } from "./sets.js";
 
 /** @import { Gesture } from "../types.js" */
@@ -119,7 +119,7 @@ function card(gesture) {
       gesture.kind === "pose" && badge("Pose"),
       gesture.either_side && badge("Either side"),
       enabled ? !active && badge("Not in this set") : badge("Off"),
-      confusable.length > 0 && badge(`Like ${listed(confusable.map(nameOf))}`, "warning"),
+      confusable.length > 0 && badge(`Like ${confusable.map(nameOf).join(", ")}`, "warning"),
     ),
     h(
       "div.spread",

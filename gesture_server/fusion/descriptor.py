@@ -128,20 +128,21 @@ def histogram(points: np.ndarray, places: np.ndarray, phases: np.ndarray, grid: 
 
 
 @kernel
-def cosines(descriptors: np.ndarray) -> np.ndarray:
-    """Between every two rows. The sums are whole numbers, so no order of rows changes them."""
-    count, length = descriptors.shape
-    dots = np.empty((count, count))
-    for first in range(count):
-        for second in range(first + 1):
-            one, other = descriptors[first], descriptors[second]
-            total = np.int32(0)
-            for index in range(length):
-                total = np.int32(total + np.int32(one[index]) * np.int32(other[index]))
-            dots[first, second] = dots[second, first] = total
-    angles = np.empty((count, count))
-    for first in range(count):
-        for second in range(count):
-            lengths = math.sqrt(dots[first, first] * dots[second, second])
-            angles[first, second] = dots[first, second] / lengths
+def cosines(some: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Between two stacks of descriptors. The sums are whole numbers, and so exact."""
+    angles = np.empty((len(some), len(others)))
+    lengths = [math.sqrt(_dot(one, one)) for one in some]
+    for column in range(len(others)):
+        other = others[column]
+        length = math.sqrt(_dot(other, other))
+        for row in range(len(some)):
+            angles[row, column] = _dot(some[row], other) / (lengths[row] * length)
     return angles
+
+
+@kernel
+def _dot(one: np.ndarray, other: np.ndarray) -> np.int32:
+    total = np.int32(0)
+    for index in range(len(one)):
+        total = np.int32(total + np.int32(one[index]) * np.int32(other[index]))
+    return total

@@ -68,7 +68,7 @@ class _DefaultModel:
         match = self._snapshot.classify(clip)
         if not match.ranking:
             return replace(match, ranking=self._reranker.rank_by_depth(clip))
-        favourite = match.ranking[0].gesture
+        favourite = match.gesture or match.ranking[0].gesture
         ranking = self._reranker.rank(clip, self._snapshot, favourite)
         if not ranking or match.gesture is None:
             return replace(match, ranking=ranking or match.ranking)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,18 +13,19 @@ import numpy as np
 from gesture_server.fusion import elm
 from gesture_server.fusion.descriptor import cosines, describe
 from gesture_server.recognition.results import Candidate, Event
-from gesture_server.recognition.settings import Example
+from gesture_server.recognition.settings import Example, GestureSettings
 from gesture_server.recognition.snapshot import Snapshot
 from sensor_drivers import Clip
 from sensor_drivers.skeleton import JOINTS
 
 # A gesture is in contention up to this many times the nearest one's skeleton distance.
-CONTENTION = 1.6
-# Depth's full vote divides a gesture's distance by e to this power.
-DEPTH_WEIGHT = 1.7
+CONTENTION = 6.0
+# The most that the skeleton's distance counts against a contender, where depth's whole vote is 1.
+# It is bounded because a garbled skeleton can lie any distance from its own gesture.
+SKELETON_SAY = 0.3
 RIDGE = 0.05
-# The most templates in one vote, shared among the contenders: it bounds the time of an event.
-MAX_VOTERS = 96
+# A vote is among this many templates most like the clip, and each contender's likest.
+VOTERS = 64
 # Keeps ratios of distances finite when a template itself is replayed.
 TINY = 1e-6
 
@@ -45,7 +46,7 @@ class Reranker:
     _templates: Mapping[int, _Template] = field(default_factory=dict, repr=False)
 
     def __bool__(self) -> bool:
-        return any(held.descriptor is not None for held in self._templates.values())
+        return bool(self._gestures_with_depth)
 
     def changed(self, add: Sequence[Example] = (), remove: Collection[int] = ()) -> Reranker:
         """`remove` applies before `add`. An example without depth leaves only its name."""
@@ -75,7 +76,7 @@ class Reranker:
 
         `favourite` is the skeleton's choice, and counts as no farther than any other.
         """
-        distances = _skeleton_distances(clip, snapshot)
+        distances = snapshot.motions.distances(clip)
         nearest: dict[str, Candidate] = {}
         for distance, key in sorted((distance, key) for key, distance in distances.items()):
             if key in self._templates:
@@ -86,66 +87,59 @@ class Reranker:
         least = min(candidate.distance for candidate in nearest.values())
         ranking = [nearest.pop(favourite)._replace(distance=least), *nearest.values()]
 
-        either_side = snapshot.gestures[favourite].either_side
-        voters: dict[str, list[int]] = {}
+        spotted = snapshot.gestures[favourite]
+        contenders: list[str] = []
         for gesture, distance, _ in ranking:
             if distance > CONTENTION * least:
                 break
-            settings, keys = snapshot.gestures[gesture], self._with_depth(gesture, distances)
-            # Depth sees the whole body, so it cannot honour chosen parts; nor can it name a side.
-            if not keys or settings.parts is not None or settings.either_side != either_side:
-                if len(voters) < 2:
+            allowed = _may_replace(snapshot.gestures[gesture], spotted)
+            if not allowed or gesture not in self._gestures_with_depth:
+                if len(contenders) < 2:
                     return ()
                 break  # Whatever lies beyond must not pass a gesture that depth cannot judge.
-            voters[gesture] = keys
-        votes = self._votes(clip, voters, either_side)
+            contenders.append(gesture)
+        votes = self._votes(clip, contenders, spotted.either_side)
         return _weighed(ranking, votes) if votes else ()
 
     def rank_by_depth(self, clip: Clip) -> tuple[Candidate, ...]:
         """Every gesture by depth alone, for a clip whose skeleton is of no use."""
-        gestures = sorted({held.gesture for held in self._templates.values()})
-        voters = {name: keys for name in gestures if (keys := self._with_depth(name, {}))}
-        votes = self._votes(clip, voters, either_side=False, limit=len(self._templates))
-        return _weighed([Candidate(gesture, 1.0) for gesture in votes], votes)
+        votes = self._votes(clip, sorted(self._gestures_with_depth), either_side=False)
+        return _weighed([Candidate(gesture, 1.0) for gesture in votes], votes) if votes else ()
 
-    def _with_depth(self, gesture: str, distances: Mapping[int, float]) -> list[int]:
-        """The ids of a gesture's depth templates, nearest first."""
-        keys = [
-            key
-            for key, held in self._templates.items()
-            if held.gesture == gesture and held.descriptor is not None
-        ]
-        return sorted(keys, key=lambda key: (distances.get(key, math.inf), key))
+    @cached_property
+    def _gestures_with_depth(self) -> set[str]:
+        return {held.gesture for held in self._templates.values() if held.descriptor is not None}
 
-    def _votes(
-        self,
-        clip: Clip,
-        voters: Mapping[str, list[int]],
-        either_side: bool,
-        limit: int = MAX_VOTERS,
-    ) -> dict[str, float]:
-        """Each gesture's ELM output, from 0 to about 1; none if the clip's depth is of no use."""
+    def _votes(self, clip: Clip, contenders: list[str], either_side: bool) -> dict[str, float]:
+        """Each contender's ELM output, from 0 to 1; none if the clip's depth is of no use."""
         clips = [clip]
         if either_side and clip.depth is not None:
             clips.append(replace(clip, depth=clip.depth[..., ::-1]))
         queries = [query for query in map(describe, clips) if query is not None]
-        if not queries or not voters:
+        if not queries or not contenders:
             return {}
-        in_turn = itertools.chain.from_iterable(itertools.zip_longest(*voters.values()))
-        chosen = [self._templates[key] for key in in_turn if key is not None][:limit]
-        descriptors = [held.descriptor for held in chosen if held.descriptor is not None]
-        similarity, count = cosines(np.stack(descriptors + queries)), len(chosen)
-        targets = np.array([[held.gesture == name for name in voters] for held in chosen], float)
-        weights = elm.output_weights(similarity[:count, :count], targets, RIDGE)
-        outputs = (similarity[count:, :count] @ weights).max(axis=0, initial=0)
-        return dict(zip(voters, outputs.tolist(), strict=True))
+        columns = {gesture: column for column, gesture in enumerate(contenders)}
+        pool = [
+            (columns[gesture], descriptor)
+            for _, (gesture, descriptor) in sorted(self._templates.items())
+            if gesture in columns and descriptor is not None
+        ]
+        labels, descriptors = map(np.array, zip(*pool, strict=True))
+        likeness = cosines(np.array(queries), descriptors)
+        order = np.argsort(-likeness.max(axis=0), kind="stable")
+        _, firsts = np.unique(labels[order], return_index=True)
+        chosen = order[np.union1d(firsts, np.arange(min(VOTERS, len(order))))]
+        voters, targets = descriptors[chosen], np.eye(len(contenders))[labels[chosen]]
+        weights = elm.output_weights(cosines(voters, voters), targets, RIDGE)
+        outputs = (likeness[:, chosen] @ weights).max(axis=0).clip(0, 1)
+        return dict(zip(contenders, outputs.tolist(), strict=True))
 
 
 def rescored(score: float, ranking: Sequence[Candidate], favourite: str) -> float:
     """The skeleton's score if depth agrees. If it overrules, from 0.5 for a tie up to that."""
     if ranking[0].gesture == favourite:
         return score
-    return 0.5 + (score - 0.5) * (1 - ranking[0].distance / ranking[1].distance)
+    return 0.5 + (score - 0.5) * min(ranking[1].distance - ranking[0].distance, 1)
 
 
 def warm_up() -> None:
@@ -153,20 +147,21 @@ def warm_up() -> None:
     depth = np.zeros((2, 16, 16), np.uint16)
     depth[0, 4:12, 2:8] = depth[1, 4:12, 8:14] = 2000
     clip = Clip(np.array([0, 0.1]), np.zeros((2, len(JOINTS), 4), np.float32), depth)
-    cosines(np.array([describe(clip)]))
+    descriptors = np.array([describe(clip)])
+    cosines(descriptors, descriptors)
 
 
-def _skeleton_distances(clip: Clip, snapshot: Snapshot) -> Mapping[int, float]:
-    """By template id. A matcher that does not list them all gives each gesture's nearest."""
-    if hasattr(snapshot.motions, "distances"):
-        return snapshot.motions.distances(clip)
-    ranking = snapshot.classify(clip).ranking
-    return {found.template: found.distance for found in ranking if found.template is not None}
+def _may_replace(rival: GestureSettings, spotted: GestureSettings) -> bool:
+    """Depth sees the whole body, names no side, and must not get round a stricter threshold."""
+    same_sides = rival.either_side == spotted.either_side
+    return rival.parts is None and same_sides and rival.sensitivity >= spotted.sensitivity
 
 
 def _weighed(ranking: Sequence[Candidate], votes: Mapping[str, float]) -> tuple[Candidate, ...]:
-    fused = [
-        Candidate(gesture, distance * math.exp(-DEPTH_WEIGHT * votes.get(gesture, 0)), template)
-        for gesture, distance, template in ranking
-    ]
+    """`ranking` starts with the skeleton's least distance, and only ratios to that count."""
+    fused = []
+    for gesture, distance, template in ranking:
+        behind = math.log(distance / ranking[0].distance)
+        doubt = SKELETON_SAY * math.tanh(behind / SKELETON_SAY)
+        fused.append(Candidate(gesture, doubt + 1 - votes.get(gesture, 0), template))
     return tuple(sorted(fused, key=lambda candidate: candidate.distance))

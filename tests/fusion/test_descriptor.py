@@ -83,7 +83,7 @@ def test_cosines_match_numpy_and_the_fullest_descriptor_does_not_overflow():
     rows = np.random.default_rng(0).integers(0, 256, (4, len(describe(filmed("wave")))), np.uint8)
     rows[0] = 255
     units = rows / np.linalg.norm(rows.astype(float), axis=1, keepdims=True)
-    np.testing.assert_allclose(cosines(rows), units @ units.T)
+    np.testing.assert_allclose(cosines(rows[:2], rows), units[:2] @ units.T)
 
 
 def some_frames_missing(clip):
@@ -106,8 +106,8 @@ def half_rate(clip):
     ],
 )
 def test_a_move_stays_nearest_its_own_kind(move, make):
-    similarity = cosines(np.stack([describe(make(move)), *map(describe, map(filmed, MOVES))]))
-    assert MOVES[similarity[0, 1:].argmax()] == move
+    taught = np.array([describe(filmed(other)) for other in MOVES])
+    assert MOVES[cosines(describe(make(move))[None], taught).argmax()] == move
 
 
 def test_cropping_and_distance_change_nothing():

@@ -23,7 +23,9 @@ CONTENTION = 6.0
 # The most that the skeleton's distance counts against a contender, where depth's whole vote is 1.
 # It is bounded because a garbled skeleton can lie any distance from its own gesture.
 SKELETON_SAY = 0.3
-RIDGE = 0.05
+# The kernel is the cosine to this power, so depth that is like no template has little say.
+SHARPNESS = 3
+RIDGE = 0.01
 # A vote is among this many templates most like the clip, and each contender's likest.
 VOTERS = 64
 # Keeps ratios of distances finite when a template itself is replayed.
@@ -125,12 +127,12 @@ class Reranker:
             if gesture in columns and descriptor is not None
         ]
         labels, descriptors = map(np.array, zip(*pool, strict=True))
-        likeness = cosines(np.array(queries), descriptors)
+        likeness = cosines(np.array(queries), descriptors) ** SHARPNESS
         order = np.argsort(-likeness.max(axis=0), kind="stable")
         _, firsts = np.unique(labels[order], return_index=True)
         chosen = order[np.union1d(firsts, np.arange(min(VOTERS, len(order))))]
         voters, targets = descriptors[chosen], np.eye(len(contenders))[labels[chosen]]
-        weights = elm.output_weights(cosines(voters, voters), targets, RIDGE)
+        weights = elm.output_weights(cosines(voters, voters) ** SHARPNESS, targets, RIDGE)
         outputs = (likeness[:, chosen] @ weights).max(axis=0).clip(0, 1)
         return dict(zip(contenders, outputs.tolist(), strict=True))
 

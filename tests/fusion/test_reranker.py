@@ -57,8 +57,16 @@ def test_a_clip_without_depth_leaves_it_to_the_skeleton():
     assert reranked([CIRCLE, PUSH], without_depth(PUSH).clip) is SPOTTED
 
 
-def test_chosen_body_parts_leave_it_to_the_skeleton():
-    assert reranked([CIRCLE, PUSH], circle=GestureSettings(parts=("arm_right",))) is SPOTTED
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"circle": GestureSettings(parts=("arm_right",))},
+        {"push": GestureSettings(sensitivity=0.1)},
+        {"push": GestureSettings(either_side=True)},
+    ],
+)
+def test_settings_that_depth_cannot_honour_leave_it_to_the_skeleton(settings):
+    assert reranked([CIRCLE, PUSH], **settings) is SPOTTED
 
 
 def test_an_unrecognized_movement_is_not_named():
@@ -98,10 +106,10 @@ def test_results_depend_only_on_what_is_held():
     )
 
 
-def test_a_gesture_with_many_templates_does_not_crowd_out_a_rival(monkeypatch):
-    monkeypatch.setattr(reranker, "MAX_VOTERS", 4)
-    crowd = [CIRCLE._replace(id=key) for key in range(10, 20)]
-    assert reranked([*crowd, PUSH]).gesture == "push"
+def test_a_gesture_with_many_templates_does_not_crowd_out_the_votes_of_a_rival():
+    crowd = [CIRCLE._replace(id=key) for key in range(10, 20 + reranker.VOTERS)]
+    ranking = Reranker().changed([*crowd, PUSH]).rank_by_depth(disguised("push", 1))
+    assert [candidate.gesture for candidate in ranking] == ["push", "circle"]
 
 
 def test_it_is_true_only_while_it_holds_depth():

@@ -28,6 +28,7 @@ SHARPNESS = 3
 RIDGE = 0.01
 # A vote is among this many templates most like the clip, and each contender's likest.
 VOTERS = 64
+LEAD_IN_SECONDS = 0.15
 # Keeps ratios of distances finite when a template itself is replayed.
 TINY = 1e-6
 
@@ -60,7 +61,7 @@ class Reranker:
         return Reranker(templates)
 
     def rerank(self, event: Event, clip: Clip, snapshot: Snapshot) -> Event:
-        """The event with depth's say in it, if depth has one. `clip` is the event's span."""
+        """The event with depth's say in it, if depth has one. `clip` is its `span_of`."""
         if event.type != "gesture" or event.gesture is None or clip.depth is None or not self:
             return event
         ranking = self.rank(clip, snapshot, event.gesture)
@@ -135,6 +136,14 @@ class Reranker:
         weights = elm.output_weights(cosines(voters, voters) ** SHARPNESS, targets, RIDGE)
         outputs = (likeness[:, chosen] @ weights).max(axis=0).clip(0, 1)
         return dict(zip(contenders, outputs.tolist(), strict=True))
+
+
+def span_of(event: Event) -> tuple[float, float]:
+    """The frames that fusion should see: up to the last one known.
+
+    When the skeleton errs it has often matched only the first part of a longer movement.
+    """
+    return event.start - LEAD_IN_SECONDS, event.emitted
 
 
 def rescored(score: float, ranking: Sequence[Candidate], favourite: str) -> float:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from gesture_server.recognition.compiling import kernel
 from gesture_server.recognition.motion import pauses, track
 from sensor_drivers.skeleton import MASK_THRESHOLD
 
@@ -25,7 +24,7 @@ class MovementFinder:
 
     def push(self, time: float, skeleton: np.ndarray) -> tuple[float, float] | None:
         """The start and end of the movement that this frame shows to be over, if any."""
-        self._count, ended = _push(
+        self._count, ended = pauses.push(
             self._state, self._rows, self._samples, self._count, float(time), skeleton, self._mask
         )
         return self._span() if ended else None
@@ -36,18 +35,3 @@ class MovementFinder:
 
     def _span(self) -> tuple[float, float]:
         return float(self._state["start"][0]), float(self._state["end"][0])
-
-
-@kernel
-def _push(
-    state: np.ndarray,
-    rows: np.ndarray,
-    samples: np.ndarray,
-    count: int,
-    time: float,
-    skeleton: np.ndarray,
-    mask: float,
-) -> tuple[int, bool]:
-    before = track.make_room(rows, samples, count)
-    count = track.append(rows, samples, before, time, skeleton, mask)
-    return count, count > before and pauses.follow(state[0], samples, count)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from gesture_server.recognition.compiling import kernel
+from gesture_server.recognition.compiling import inner_kernel, kernel
 from gesture_server.recognition.motion.distance import (
     FAR,
     context_distance,
@@ -65,7 +65,7 @@ def under_way(
     return found
 
 
-@kernel
+@inner_kernel
 def fit(
     state: np.record,
     samples: np.ndarray,
@@ -95,7 +95,7 @@ def fit(
     return ratio_of(own, context, entry.threshold)
 
 
-@kernel
+@inner_kernel
 def _quickest_step(trace: np.record) -> float:
     seconds = FAR
     for step in range(STEPS):

@@ -15,7 +15,7 @@ from gesture_server.recognition.motion.families import MOST_SIBLINGS, Family, tr
 from gesture_server.recognition.motion.search import between, traced
 from gesture_server.recognition.motion.templates import view_of
 
-KERNEL_WIDTH = 5.0
+KERNEL_WIDTH = 4.0
 RIDGE = 0.05
 # How much distance a whole vote is worth.
 VOTE_WEIGHT = 4.0

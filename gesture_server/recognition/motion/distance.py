@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from gesture_server.recognition.compiling import kernel
+from gesture_server.recognition.compiling import inner_kernel
 from gesture_server.recognition.lanes import every, if_less, least, load, store, total
 from gesture_server.recognition.motion.body import CHANNELS, WIDTH
 from gesture_server.recognition.motion.traces import STEPS, VECTORS, add_steps
@@ -20,7 +20,7 @@ OTHER_MOTION_WEIGHT = 3.0
 OTHER_POSTURE_WEIGHT = 0.1
 
 
-@kernel
+@inner_kernel
 def outline_distance(query: np.record, template: np.record, view: np.record, timed: bool) -> float:
     """Between the boxes that the parts move in, their sizes, and their speeds if `timed`."""
     boxes = every(0)
@@ -35,7 +35,7 @@ def outline_distance(query: np.record, template: np.record, view: np.record, tim
     return BOX_WEIGHT * total(boxes) + SIZE_WEIGHT * size * size + timed * SPEED_WEIGHT * speed**2
 
 
-@kernel
+@inner_kernel
 def context_distance(query: np.record, template: np.record, view: np.record) -> float:
     """How differently the rest of the body moves and stands. It decides between gestures."""
     motion, posture = every(0), every(0)
@@ -48,7 +48,7 @@ def context_distance(query: np.record, template: np.record, view: np.record) -> 
     return total(motion * every(OTHER_MOTION_WEIGHT) + posture * every(OTHER_POSTURE_WEIGHT))
 
 
-@kernel
+@inner_kernel
 def coverage(query: np.record, template: np.record) -> float:
     """The share of the template's movement that lies in channels which the query tracks."""
     covered, whole = 1e-9, 1e-9
@@ -60,7 +60,7 @@ def coverage(query: np.record, template: np.record) -> float:
     return covered / whole
 
 
-@kernel
+@inner_kernel
 def steps_distance(
     query: np.record, template: np.record, view: np.record, costs: np.ndarray, limit: float
 ) -> float:
@@ -84,7 +84,7 @@ def steps_distance(
     return unordered + _warp(costs) / STEPS
 
 
-@kernel
+@inner_kernel
 def _step_costs(query: np.record, template: np.record, rows: int, costs: np.ndarray) -> None:
     """Squared distances: a vector for each of the template's steps, a lane for the query's."""
     theirs = template.steps
@@ -101,7 +101,7 @@ def _step_costs(query: np.record, template: np.record, rows: int, costs: np.ndar
             store(costs, at + step, if_less(cost, every(0), every(0), cost))
 
 
-@kernel
+@inner_kernel
 def _warp(costs: np.ndarray) -> float:
     """The cheapest path from corner to corner within the band, summed in place."""
     for column in range(1, BAND + 1):

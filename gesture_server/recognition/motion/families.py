@@ -33,10 +33,11 @@ GENTLEST_M_S = 1.0
 LONE_SPREAD = 0.45
 LONE_ROUGHNESS_SHARE = 2.0
 MOST_ROUGHNESS = 0.4
+NEAR_SHARE = 0.12
 MOST_SPREAD = 2.0
 # The outline alone has a limit too, so that examples with a noisy path but a steady place do not
 # let in what is made elsewhere.
-GATE_BASE = 0.08
+GATE_BASE = 0.07
 GATE_SHARE = 1.25
 LONE_OUTLINE_SPREAD = 0.12
 # An example returns if it ends within this share of its farthest reach from where it began.
@@ -132,13 +133,14 @@ class Family:
 
     @cached_property
     def _spreads(self) -> tuple[float, float]:
-        """How far an example usually lies from the nearest other: in all, and in outline."""
+        """How far an example usually lies from a near one, and its outline from any other."""
         traces = self.traces[-MOST_SIBLINGS:]
         if len(traces) < 2:
             return LONE_SPREAD + LONE_ROUGHNESS_SHARE * self._roughness, LONE_OUTLINE_SPREAD
         outline, steps, _ = between(traces, view_of(self.parts), traces, self.timed)
-        whole, alone = np.median(np.sort([outline + steps, outline])[..., 1], axis=1).tolist()
-        return whole, alone
+        # Twins are common among many examples, and say little about the next performer.
+        whole = np.sort(outline + steps)[:, 1 + int(NEAR_SHARE * (len(traces) - 2))]
+        return float(np.median(whole)), float(np.median(np.sort(outline)[:, len(traces) // 2]))
 
     def coverage(self, tracked: np.ndarray) -> float:
         """The share of the gesture's movement that lies in channels tracked that well."""

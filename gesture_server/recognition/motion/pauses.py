@@ -6,9 +6,15 @@ import math
 
 import numpy as np
 
-from gesture_server.recognition.compiling import kernel
+from gesture_server.recognition.compiling import inner_kernel, kernel
 from gesture_server.recognition.motion.body import CHANNELS, WIDTH
-from gesture_server.recognition.motion.track import LONGEST_S, SLACK_M, SMOOTHING_S
+from gesture_server.recognition.motion.track import (
+    LONGEST_S,
+    SLACK_M,
+    SMOOTHING_S,
+    append,
+    make_room,
+)
 
 SLOWEST_M_S = 0.015
 STILL_SHARE = 0.12
@@ -36,6 +42,22 @@ def hardly_moves(samples: np.ndarray) -> bool:
 
 
 @kernel
+def push(
+    state: np.ndarray,
+    rows: np.ndarray,
+    samples: np.ndarray,
+    count: int,
+    time: float,
+    skeleton: np.ndarray,
+    mask: float,
+) -> tuple[int, bool]:
+    """Add a frame to a live track. Returns its new count, and whether a movement has ended."""
+    before = make_room(rows, samples, count)
+    count = append(rows, samples, before, time, skeleton, mask)
+    return count, count > before and follow(state[0], samples, count)
+
+
+@inner_kernel
 def follow(movement: np.record, samples: np.ndarray, count: int) -> bool:
     """Take in the newest sample. True if it ends a movement, whose span `movement` then has."""
     time, speed = samples[count - 1].time, _speed(samples, count - 1)
@@ -78,13 +100,13 @@ def close(movement: np.record, samples: np.ndarray, count: int) -> bool:
     return True
 
 
-@kernel
+@inner_kernel
 def _creep(movement: np.record) -> float:
     """How long the slow ends of a movement stay hidden within the slack."""
     return min(3 * SLACK_M / movement.peak, LONGEST_CREEP_S)
 
 
-@kernel
+@inner_kernel
 def _speed(samples: np.ndarray, index: int) -> float:
     """Of the fastest channel, over a few frames, which evens out jitter and tremor."""
     sample, earlier = samples[index], index
@@ -95,7 +117,7 @@ def _speed(samples: np.ndarray, index: int) -> float:
     return _apart(samples, earlier, index) / (sample.time - samples[earlier].time)
 
 
-@kernel
+@inner_kernel
 def _reach(samples: np.ndarray, count: int, start: float) -> float:
     first = count - 1
     while first and samples[first].time > start:
@@ -103,7 +125,7 @@ def _reach(samples: np.ndarray, count: int, start: float) -> float:
     return _apart(samples, first, count - 1)
 
 
-@kernel
+@inner_kernel
 def _apart(samples: np.ndarray, first: int, last: int) -> float:
     a, b = samples[first], samples[last]
     most = 0.0

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from gesture_server.recognition.compiling import kernel
+from gesture_server.recognition.compiling import inner_kernel, kernel
 from gesture_server.recognition.motion.distance import (
     FAR,
     context_distance,
@@ -49,13 +49,13 @@ ENTRY = np.dtype(
 INDEX, DISTANCE, CONTEXT, COVERAGE, VETOED, GIVEN_UP, SIZE = range(7)
 
 
-@kernel
+@inner_kernel
 def ratio_of(own: float, context: float, threshold: float) -> float:
     """A match fires when this is at most 1."""
     return own / threshold + min(CONTEXT_SHARE * context / threshold, MOST_CONTEXT)
 
 
-@kernel
+@inner_kernel
 def nearest_negative(
     query: np.record,
     view: np.record,
@@ -148,7 +148,7 @@ def nearest(
     return found
 
 
-@kernel
+@inner_kernel
 def _farthest_wanted(found: np.ndarray) -> float:
     first = second = third = FAR
     for gesture in range(len(found)):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from gesture_server.recognition.compiling import kernel
+from gesture_server.recognition.compiling import inner_kernel
 from gesture_server.recognition.motion import pauses, track
 from gesture_server.recognition.motion.body import PARTS
 from gesture_server.recognition.motion.distance import FAR
@@ -25,7 +25,7 @@ START_SPACING = 1.1
 LENGTH_RANGE = 1.7
 DURATION_RANGE = 3.0
 # The share of its path that a span may have in common with the last event.
-OVERLAP_SHARE = 0.2
+OVERLAP_SHARE = 0.15
 MOST_STARTS = 24
 PART_COUNT = len(PARTS)
 
@@ -48,7 +48,7 @@ STATE = np.dtype(
 )
 
 
-@kernel
+@inner_kernel
 def find_starts(state: np.record, samples: np.ndarray, view: np.record, shortest: float) -> int:
     """List the valleys of speed, latest first, from which a span could run to the last sample."""
     along, last = state.along, state.count - 1

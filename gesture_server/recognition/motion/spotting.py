@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from gesture_server.recognition.compiling import kernel
+from gesture_server.recognition.compiling import inner_kernel, kernel
 from gesture_server.recognition.motion import beginnings, pauses, track
 from gesture_server.recognition.motion.distance import (
     FAR,
@@ -40,13 +40,13 @@ LOOK_EVERY_S = 0.06
 RESTING_SHARE = 0.1
 # The wait of a match at the threshold. It falls to nothing at SURE_RATIO.
 WAIT_S = 0.15
-SURE_RATIO = 0.6
+SURE_RATIO = 0.65
 # Between overlapping matches, how much a longer path counts against a nearer template.
-COVER_WEIGHT = 0.3
+COVER_WEIGHT = 0.25
 COVER_FLOOR = 0.2
 # A beginning holds a match back if it is at most this far along, and at most this much worse.
 HOLD_UNTIL = 0.85
-HOLD_OWN_UNTIL = 0.75
+HOLD_OWN_UNTIL = 0.8
 HOLD_SLACK = 0.05
 
 MATCH = np.dtype(
@@ -98,13 +98,13 @@ def push(
     return SETTLED * (state.settled > 0) + PAUSED * paused
 
 
-@kernel
+@inner_kernel
 def _is_moving(samples: np.ndarray, last: int, view: np.record) -> bool:
     speed = max(speed_at(samples, last, view), speed_at(samples, max(last - 1, 0), view))
     return speed > RESTING_SHARE * view.gentlest
 
 
-@kernel
+@inner_kernel
 def _look(
     state: np.record,
     samples: np.ndarray,
@@ -156,7 +156,7 @@ def _look(
         _offer(state, matches, match)
 
 
-@kernel
+@inner_kernel
 def _offer(state: np.record, matches: np.ndarray, match: np.record) -> None:
     """Let a match wait, in place of the worse ones that it overlaps."""
     for index in range(state.waiting):
@@ -173,14 +173,14 @@ def _offer(state: np.record, matches: np.ndarray, match: np.record) -> None:
     state.waiting = kept
 
 
-@kernel
+@inner_kernel
 def _clash(one: np.record, other: np.record) -> bool:
     shared = min(one.end, other.end) - max(one.start, other.start)
     shorter = min(one.end - one.start, other.end - other.start)
     return one.parts & other.parts != 0 and shared > OVERLAP_SHARE * shorter
 
 
-@kernel
+@inner_kernel
 def _settle(
     state: np.record,
     samples: np.ndarray,
@@ -204,7 +204,7 @@ def _settle(
     state.waiting = kept
 
 
-@kernel
+@inner_kernel
 def _may_grow(
     state: np.record,
     samples: np.ndarray,

@@ -20,8 +20,9 @@ Parts = tuple[BodyPart, ...]
 # A part matters when it ranges at least this share as far as the part that ranges farthest.
 PART_SHARE = 0.5
 # Legs and torso have less reach than arms, so their range counts for more.
+MOST_TRAVEL_M = 0.25
 LEG_SHARE = 1.75
-TORSO_SHARE = 1.5
+TORSO_SHARE = 1.8
 # After how many steps an attempt is given up, and whether the parts then go back.
 GIVING_UP = ((6, True), (9, True), (9, False))
 BACK_S = 0.7
@@ -110,6 +111,7 @@ class Template:
         """How far each part ranges: the deviation along the path of its liveliest channel."""
         path = traced(self.samples, view_of(PARTS))["path"][0, :, :WIDTH]
         channels = np.sqrt(path.var(axis=0).reshape(CHANNELS, 3).sum(axis=1))
+        channels[body.TRAVEL] = min(channels[body.TRAVEL], MOST_TRAVEL_M)
         return np.asarray((channels * body.PART_CHANNELS).max(axis=1))
 
 

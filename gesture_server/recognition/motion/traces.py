@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from gesture_server.recognition.compiling import kernel
+from gesture_server.recognition.compiling import inner_kernel
 from gesture_server.recognition.lanes import LANES, every, if_less, load, root, store, total
 from gesture_server.recognition.motion.body import TRAVEL, WIDTH
 from gesture_server.recognition.motion.track import PLACE_WIDTH
@@ -26,7 +26,7 @@ TRIMMED_TIME_SHARE = 0.15
 SHAPE_WEIGHT = 0.12
 PACE_WEIGHT = 0.1
 # The steps in the middle, where gestures differ, count for more than lifting and lowering a hand.
-MIDDLE_SHARE = 0.3
+MIDDLE_SHARE = 0.2
 _ARCH = np.sin(np.pi * (np.arange(STEPS) + 0.5) / STEPS).astype(np.float32)
 LEAST_SIZE_M = 0.005
 
@@ -73,12 +73,12 @@ TRACE = np.dtype(
 LENGTH, MEASURE, SPEED = range(3)
 
 
-@kernel
+@inner_kernel
 def speed_at(samples: np.ndarray, index: int, view: np.record) -> float:
     return math.sqrt(total(load(samples[index].energy, 0) * load(view.channels, 0)))
 
 
-@kernel
+@inner_kernel
 def measure_back(samples: np.ndarray, index: int, view: np.record, along: np.ndarray) -> None:
     """Extend `along`, which counts down from the end of a span, from `index` to the one before.
 
@@ -92,7 +92,7 @@ def measure_back(samples: np.ndarray, index: int, view: np.record, along: np.nda
     along[MEASURE, index - 1] = along[MEASURE, index] - math.sqrt(speed) * seconds
 
 
-@kernel
+@inner_kernel
 def trace_all(samples: np.ndarray, view: np.record, along: np.ndarray, trace: np.record) -> None:
     """The outline of a whole clip, which has two samples or more."""
     last = len(samples) - 1
@@ -102,7 +102,7 @@ def trace_all(samples: np.ndarray, view: np.record, along: np.ndarray, trace: np
     trace_span(samples, np.int64(0), last, view, along, trace)
 
 
-@kernel
+@inner_kernel
 def trace_span(
     samples: np.ndarray, first: int, last: int, view: np.record, along: np.ndarray, trace: np.record
 ) -> None:
@@ -127,7 +127,7 @@ def trace_span(
     _outline(view, trace)
 
 
-@kernel
+@inner_kernel
 def trace_beginning(whole: np.record, share: float, view: np.record, trace: np.record) -> None:
     """The outline that a trace would have, had it stopped after that share of its length."""
     reached = step_reached(whole, share) / STEPS
@@ -143,7 +143,7 @@ def trace_beginning(whole: np.record, share: float, view: np.record, trace: np.r
     _outline(view, trace)
 
 
-@kernel
+@inner_kernel
 def step_reached(trace: np.record, share: float) -> float:
     for step in range(STEPS):
         if share < trace.strides[step]:
@@ -152,7 +152,7 @@ def step_reached(trace: np.record, share: float) -> float:
     return float(STEPS)
 
 
-@kernel
+@inner_kernel
 def _measure_at(along: np.ndarray, first: int, last: int, length: float) -> float:
     while last - first > 1:
         middle = (first + last) // 2
@@ -164,7 +164,7 @@ def _measure_at(along: np.ndarray, first: int, last: int, length: float) -> floa
     return along[MEASURE, first] + share * (along[MEASURE, last] - along[MEASURE, first])
 
 
-@kernel
+@inner_kernel
 def _outline(view: np.record, trace: np.record) -> None:
     inside, outside, each = every(0), every(0), every(1 / (STEPS + 1))
     for v in range(VECTORS):
@@ -202,7 +202,7 @@ def _outline(view: np.record, trace: np.record) -> None:
     trace.has_steps = 0
 
 
-@kernel
+@inner_kernel
 def add_steps(view: np.record, trace: np.record) -> None:
     """For each axis in the view, each step's direction and place; then each step's pace."""
     if trace.has_steps:

@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from gesture_server.recognition.compiling import kernel
+from gesture_server.recognition.compiling import inner_kernel, kernel
 from gesture_server.recognition.lanes import LANES
 from gesture_server.recognition.motion.body import (
     AT_REST,
@@ -48,6 +48,8 @@ SLACK_M = 0.007
 JITTER_SLACK = 1.0
 JITTER_S = 0.5
 TURN_RADIUS_M = 0.2
+# Travel over the floor is braked towards this speed, or it would drown what the limbs do.
+FASTEST_TRAVEL_M_S = 0.8
 
 # How a point is known in a row.
 UNSEEN, HIDDEN, GUESSED, SEEN = range(4)
@@ -91,7 +93,7 @@ def _append_all(
     return count
 
 
-@kernel
+@inner_kernel
 def make_room(rows: np.ndarray, samples: np.ndarray, count: int) -> int:
     """Drop the oldest frames of a live track when it is full. Returns the new count."""
     if count < len(rows):
@@ -102,7 +104,7 @@ def make_room(rows: np.ndarray, samples: np.ndarray, count: int) -> int:
     return KEPT_ROWS
 
 
-@kernel
+@inner_kernel
 def append(
     rows: np.ndarray,
     samples: np.ndarray,
@@ -146,7 +148,7 @@ def append(
     return count + 1
 
 
-@kernel
+@inner_kernel
 def _carry_hidden(rows: np.ndarray, index: int) -> None:
     """Hidden points go where the trunk goes. At first they stand as on a body at rest."""
     row, before = rows[index], rows[max(index - 1, 0)]
@@ -165,7 +167,7 @@ def _carry_hidden(rows: np.ndarray, index: int) -> None:
                 row.points[point, axis] = was + shift / max(carriers, 1)
 
 
-@kernel
+@inner_kernel
 def _bridge(rows: np.ndarray, index: int, point: int) -> int:
     """Fill in where a point was while it was hidden. Returns the first row that changed."""
     row, before = rows[index], rows[index - 1]
@@ -190,7 +192,7 @@ def _bridge(rows: np.ndarray, index: int, point: int) -> int:
     return last + 1
 
 
-@kernel
+@inner_kernel
 def _aim(rows: np.ndarray, index: int) -> None:
     """Work out a row's channels, before smoothing, from its points and the row before."""
     row, before = rows[index], rows[max(index - 1, 0)]
@@ -214,6 +216,10 @@ def _aim(rows: np.ndarray, index: int) -> None:
     x = (points[0, 0] + points[1, 0] - was[0, 0] - was[1, 0]) * shrink
     y = (points[0, 1] + points[1, 1] - was[0, 1] - was[1, 1]) * shrink
     z = (points[0, 2] + points[1, 2] - was[0, 2] - was[1, 2]) * shrink
+    brake = 1 / (
+        1 + math.sqrt(x * x + z * z) / (FASTEST_TRAVEL_M_S * (row.time - before.time) + 1e-9)
+    )
+    x, z = np.float32(brake * x), np.float32(brake * z)
     aim[TRAVEL, 0] = before.aim[TRAVEL, 0] + cos * x + sin * z if index else 0
     aim[TRAVEL, 1] = before.aim[TRAVEL, 1] + y if index else 0
     aim[TRAVEL, 2] = before.aim[TRAVEL, 2] + cos * z - sin * x if index else 0
@@ -225,7 +231,7 @@ def _aim(rows: np.ndarray, index: int) -> None:
     aim[TURN, 2] = (cos * z - sin * x) * shrink if both else before.aim[TURN, 2]
 
 
-@kernel
+@inner_kernel
 def _measure_size(rows: np.ndarray, index: int) -> None:
     """The running ratio of the bones in view to those of the standard body."""
     row, before = rows[index], rows[max(index - 1, 0)]
@@ -244,7 +250,7 @@ def _measure_size(rows: np.ndarray, index: int) -> None:
     row.size = max((size * kept + measured) / (kept + standard), 0.05) if standard else size
 
 
-@kernel
+@inner_kernel
 def _measure_heading(rows: np.ndarray, index: int) -> float:
     """Follow shoulders and hips slowly, so that a twist is part of a gesture. Returns the turn."""
     row, before = rows[index], rows[max(index - 1, 0)]
@@ -263,7 +269,7 @@ def _measure_heading(rows: np.ndarray, index: int) -> float:
     return turn
 
 
-@kernel
+@inner_kernel
 def _follow(rows: np.ndarray, samples: np.ndarray, index: int) -> None:
     """Smooth a row's channels, and drag the sample after them."""
     row, before = rows[index], rows[max(index - 1, 0)]

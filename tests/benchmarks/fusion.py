@@ -67,21 +67,18 @@ def whole_clips(method, teaching, tested, recognizer=None):
 
 
 def live_events(recognizer, tested):
-    """Each clip is played as a stream, and its events are counted before and after fusion."""
-    counts, times = Counter(), []
+    """Each clip is played as a stream. A wrong name is a false event, and so is a repeat."""
+    hits, events = Counter(), 0
     for gesture, clip in pairs(tested):
-        for event in recognizer.spot(replace(clip, depth=None)):
-            span = [frame.bodies for frame in clip.frames()]
-            seen = [index for index, bodies in enumerate(span) if bodies]
-            cropped = Clip.from_bodies(clip.times[seen], [span[index][0] for index in seen])
-            fused, seconds = timed(recognizer.knowledge.fused, event, cropped)
-            counts[event.gesture == gesture, fused.gesture == gesture] += 1
-            times.append(seconds)
-    kept, spoilt, mended = counts[True, True], counts[True, False], counts[False, True]
-    print(
-        f"  live: of {counts.total()} events {kept + spoilt} are right by the skeleton and "
-        f"{kept + mended} fused ({mended} mended, {spoilt} spoilt); {1e3 * median(times):.1f} ms"
-    )
+        for name, played in {"skeleton alone": replace(clip, depth=None), "fused": clip}.items():
+            named = [event.gesture for event in recognizer.spot(played)]
+            hits[name] += gesture in named
+        events += len(named)
+    for name, found in hits.items():
+        f1 = 200 * found / (len(tested) + events)
+        print(
+            f"  live, {name}: {found} of {len(tested)} found, {events - found} false, F1 {f1:.1f}"
+        )
 
 
 def main():

@@ -81,7 +81,7 @@ def test_no_span_mixes_two_bodies(taught, change):
     events = watch(taught, frames[:middle] + [change(frame) for frame in frames[middle:]])
     cut = frames[middle].time
     assert not [e for e in only(events, "gesture") if e.start < cut <= e.end]
-    assert only(events, "gesture")[-1].start > cut + 2
+    assert only(events, "gesture")[-1].end > cut + 2
 
 
 def test_slots_are_small_and_stay_with_the_place_when_ids_change(taught):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from gesture_server.fusion.reranker import Reranker
+from gesture_server.fusion.reranker import Reranker, span_of
 from gesture_server.recognition.controls import Controls
 from gesture_server.recognition.pipeline import Pipeline
 from gesture_server.recognition.results import Event
@@ -37,10 +37,10 @@ class Knowledge:
         return Knowledge(snapshot, self.reranker.changed(add, remove))
 
     def fused(self, event: Event, around: Clip | None) -> Event:
-        """The event once depth has had its say. `around` holds at least the event's span."""
+        """The event once depth has had its say. `around` holds at least `span_of(event)`."""
         if not self.reranker or event.type != "gesture" or around is None or around.depth is None:
             return event
-        return self.reranker.rerank(event, around.between(event.start, event.end), self.snapshot)
+        return self.reranker.rerank(event, around.between(*span_of(event)), self.snapshot)
 
     def events(self, frames: Iterable[Frame], controls: Controls) -> Iterator[Event]:
         """Every event that a server would send for this stream."""
@@ -49,7 +49,7 @@ class Knowledge:
 
         def settled(events: list[Event]) -> Iterator[Event]:
             for event in events:
-                yield self.fused(event, history.clip(event.body, event.start, event.end))
+                yield self.fused(event, history.clip(event.body, *span_of(event)))
 
         for frame in frames:
             if fusing:

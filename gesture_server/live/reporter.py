@@ -39,7 +39,7 @@ class Reporter:
         for event in events:
             track: tuple[list[float], list[Body]] = ([], [])
             if (margin := _CLIP_MARGINS_S.get(event.type)) is not None:
-                track = self._history.track(event.body, event.start - margin, event.end + margin)
+                track = self._history.track(event.body, event.start - margin, event.emitted)
             if self._fuser is None:
                 self._publish(event, *track, knowledge, simulated)
             else:
@@ -81,6 +81,10 @@ class Reporter:
             key = ("progress", self._sensor, event.body, event.gesture or "")
             self._hub.publish_latest("progress", key, fields.copy)
         else:
+            if clip is not None:  # Fusion sees what came after, but a label should not teach it.
+                clip = clip.between(
+                    times[0], max(times[0], event.end + _CLIP_MARGINS_S[event.type])
+                )
             self._hub.publish_event(fields, clip)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Self
 
 from gesture_server.live.clips import ClipShelf
@@ -42,6 +43,9 @@ class ServiceOptions:
         """A mistyped option is refused before anything is opened or compiled."""
         for spec in self.sensors:
             catalog.source_name(spec)
+            kind, _, path = spec.partition(":")
+            if kind in ("replay", "video"):
+                Path(path).expanduser().stat()
         OutputSettings().with_addresses(self.osc, self.mqtt)
 
 

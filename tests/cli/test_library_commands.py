@@ -72,6 +72,7 @@ def test_commands_go_through_the_server_that_holds_the_library(tmp_path, files):
         (("teach", "wave", "wave.jsonl", "--start", "50"), "wave.jsonl: no frame lies"),
         (("list",), "no library at"),
         (("serve", "--sensor", "kinect9"), "unknown sensor"),
+        (("serve", "--sensor", "replay:missing.csv"), "missing.csv"),
         (("serve", "--osc", "nowhere"), "osc"),
     ],
 )

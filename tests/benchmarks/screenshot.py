@@ -23,7 +23,7 @@ def main():
         page.mouse.move(0, 0)
         # The first wave's name is still showing as the second begins.
         expect(page.locator(".announcement")).to_have_text("Wave")
-        page.wait_for_timeout(1300)
+        page.wait_for_timeout(1600)
         page.screenshot(path=PICTURE)
     print(f"{PICTURE}: {PICTURE.stat().st_size // 1000} KB")
 

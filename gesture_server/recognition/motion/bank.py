@@ -59,7 +59,7 @@ def pack(members: Sequence[Member], negatives: Sequence[Template]) -> Bank:
         entries["template"], entries["gesture"] = family.ids, index
         entries["threshold"], entries["timed"] = threshold, family.timed
         entries["gate"] = family.gate * threshold / family.threshold
-        entries["returns"] = family.returns
+        entries["stroke"] = family.strokes
         entries["leads"][-MOST_LEADS:] = True
         blocks[family.parts].append((entries, family.traces))
         attempts[family.parts].append(_others(UNFINISHED, index, family.unfinished(False)))

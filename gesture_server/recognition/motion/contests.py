@@ -15,10 +15,10 @@ from gesture_server.recognition.motion.families import MOST_SIBLINGS, Family, tr
 from gesture_server.recognition.motion.search import between, traced
 from gesture_server.recognition.motion.templates import view_of
 
-KERNEL_WIDTH = 4.0
+KERNEL_WIDTH = 6.0
 RIDGE = 0.05
 # How much distance a whole vote is worth.
-VOTE_WEIGHT = 4.0
+VOTE_WEIGHT = 5.0
 
 
 class Contest:

@@ -34,14 +34,14 @@ LONE_SPREAD = 0.45
 LONE_ROUGHNESS_SHARE = 2.0
 MOST_ROUGHNESS = 0.4
 NEAR_SHARE = 0.12
-MOST_SPREAD = 2.0
+MOST_SPREAD = 2.4
 # The outline alone has a limit too, so that examples with a noisy path but a steady place do not
 # let in what is made elsewhere.
 GATE_BASE = 0.07
-GATE_SHARE = 1.25
+GATE_SHARE = 1.5
 LONE_OUTLINE_SPREAD = 0.12
-# An example returns if it ends within this share of its farthest reach from where it began.
-RETURN_SHARE = 0.7
+# A stroke ends at least this share of its length from where it began.
+STROKE_SHARE = 0.6
 # Only the latest examples are compared with each other, so that teaching costs the same ever after.
 MOST_SIBLINGS = 24
 MOST_LEADS = 4
@@ -82,19 +82,27 @@ class Family:
         return traces_of(self.templates, body.opposite_parts(self.parts), mirrored=True)
 
     @cached_property
-    def returns(self) -> np.ndarray:
-        """Whether each example ends about where it began."""
+    def strokes(self) -> np.ndarray:
+        """Whether each example goes one way, with no winding or coming back."""
         path = self.traces["path"] * view_of(self.parts)["axes"]
-        away = np.linalg.norm(path - path[:, :1], axis=2)
-        return np.asarray(away[:, -1] < RETURN_SHARE * away.max(axis=1))
+        return np.asarray(
+            np.linalg.norm(path[:, -1] - path[:, 0], axis=1) > STROKE_SHARE * self._lengths
+        )
+
+    @cached_property
+    def _lengths(self) -> np.ndarray:
+        steps = np.diff(self.traces["path"] * view_of(self.parts)["axes"], axis=1)
+        return np.asarray(np.linalg.norm(steps, axis=2).sum(axis=1))
 
     def unfinished(self, mirrored: bool) -> np.ndarray:
         """Attempts at the latest examples that are given up, and are not much like the whole."""
         if mirrored not in self._unfinished:
             parts = body.opposite_parts(self.parts) if mirrored else self.parts
             whole = (self.mirrored_traces if mirrored else self.traces)[-MOST_LEADS:]
-            leads = zip(self.templates[-MOST_LEADS:], self.returns[-MOST_LEADS:], strict=True)
-            attempts = joined([t.unfinished(parts, mirrored) for t, back in leads if back], TRACE)
+            leads = zip(self.templates[-MOST_LEADS:], self.strokes[-MOST_LEADS:], strict=True)
+            attempts = joined(
+                [t.unfinished(parts, mirrored) for t, stroke in leads if not stroke], TRACE
+            )
             apart = between(attempts, view_of(parts), whole, False)[:2].sum(axis=0).min(axis=1)
             kept = np.flatnonzero(apart > LEAST_DIFFERENCE).tolist()
             self._unfinished[mirrored] = joined([attempts[at : at + 1] for at in kept], TRACE)
@@ -121,10 +129,8 @@ class Family:
     @cached_property
     def _roughness(self) -> float:
         """The log of how much longer the paths are than their sixteen steps show."""
-        traces = self.traces[-MOST_SIBLINGS:]
-        steps = np.diff(traces["path"] * view_of(self.parts)["axes"], axis=1)
-        coarse = np.linalg.norm(steps, axis=2).sum(axis=1)
-        fine = traces["length"] * (1 - TRIM_START - TRIM_END)
+        coarse = self._lengths[-MOST_SIBLINGS:]
+        fine = self.traces["length"][-MOST_SIBLINGS:] * (1 - TRIM_START - TRIM_END)
         return float(np.log((fine + 1e-6) / (coarse + 1e-6)).clip(0, MOST_ROUGHNESS).mean())
 
     @property

@@ -20,6 +20,7 @@ from gesture_server.recognition.scores import margin_of, score_of
 RIVALS = 3
 # A gesture other than the nearest is named only if it fits this well: other limbs were busy.
 CLEAR_RATIO = 0.75
+NEAR_RATIO = 2.0
 LEAST_SIZE_SHARE = 0.3
 KEPT_CONTESTS = 256
 
@@ -108,7 +109,9 @@ class Judge:
         if nearest.coverage >= search.LEAST_COVERAGE and not hardly_moves(samples):
             if nearest.vetoed:
                 return "not a gesture"
-            return "unfinished" if nearest.given_up else "too far"
+            return (
+                "unfinished" if nearest.given_up and self.ratio(nearest) < NEAR_RATIO else "too far"
+            )
         # What is left in view hardly moves: a hidden limb may have made the gesture.
         tracked = samples["place"][:, WIDTH:].mean(axis=0)
         hidden = any(

@@ -26,6 +26,7 @@ MOVEMENT = np.dtype(
     [
         ("stirring", "?"),
         ("moving", "?"),  # It has gone far enough to be reported.
+        ("has_ended", "?"),
         ("start", "f8"),
         ("end", "f8"),
         ("peak", "f8"),
@@ -71,7 +72,7 @@ def follow(movement: np.record, samples: np.ndarray, count: int) -> bool:
         movement.end = time
         if not movement.moving and _reach(samples, count, movement.start) >= SMALLEST_M:
             movement.moving = True
-    paused = time - movement.end >= PAUSE_S + _creep(movement)
+    paused = time - movement.end >= PAUSE_S + creep(movement.peak)
     if paused or time - movement.start >= LONGEST_S:
         return close(movement, samples, count)
     return False
@@ -85,25 +86,25 @@ def close(movement: np.record, samples: np.ndarray, count: int) -> bool:
     if not found:
         return False
     # Sway may have run into the movement: go back from its peak to the pause before it.
-    still, creep = max(SLOWEST_M_S, STILL_SHARE * movement.peak), _creep(movement)
+    still, hidden = max(SLOWEST_M_S, STILL_SHARE * movement.peak), creep(movement.peak)
     start = movement.peak_time
     for index in range(count - 1, 0, -1):
         time = samples[index].time
-        if time <= movement.start or start - time > PAUSE_S + creep:
+        if time <= movement.start or start - time > PAUSE_S + hidden:
             break
         if time <= start and _speed(samples, index) >= still:
             start = samples[index - 1].time
-    movement.end = min(movement.end + creep, samples[count - 1].time)
-    start = max(start - creep - SMOOTHING_S, samples[0].time, movement.end - LONGEST_S)
-    movement.start = start if movement.last_end == 0 else max(start, movement.last_end)
-    movement.last_end = movement.end
+    movement.end = min(movement.end + hidden, samples[count - 1].time)
+    start = max(start - hidden - SMOOTHING_S, samples[0].time, movement.end - LONGEST_S)
+    movement.start = max(start, movement.last_end) if movement.has_ended else start
+    movement.has_ended, movement.last_end = True, movement.end
     return True
 
 
 @inner_kernel
-def _creep(movement: np.record) -> float:
-    """How long the slow ends of a movement stay hidden within the slack."""
-    return min(3 * SLACK_M / movement.peak, LONGEST_CREEP_S)
+def creep(peak: float) -> float:
+    """How long the slow ends of a movement with that peak speed stay hidden within the slack."""
+    return min(4 * SLACK_M / peak, LONGEST_CREEP_S)
 
 
 @inner_kernel

@@ -18,13 +18,13 @@ from gesture_server.recognition.motion.traces import STEPS, TRACE, add_steps, tr
 
 NEGATIVE, UNFINISHED = -1, -2
 # A match is given up if an unfinished attempt lies within this share of its distance.
-UNFINISHED_SHARE = 0.75
+UNFINISHED_SHARE = 0.7
 # Gestures within this many times the nearest one's distance are its rivals.
 CLOSE_CALL = 2.0
 # What the rest of the body does counts in part, and adds this share of a threshold at most, so a
 # clear performance fires whatever the other limbs do.
 CONTEXT_SHARE = 0.55
-MOST_CONTEXT = 0.4
+MOST_CONTEXT = 0.45
 LEAST_COVERAGE = 0.6
 
 # One template in one view. Its trace has the same index in an array of their own.
@@ -39,7 +39,7 @@ ENTRY = np.dtype(
         ("handicap", "f8"),
         ("timed", "?"),
         ("mirrored", "?"),
-        ("returns", "?"),  # It ends about where it began.
+        ("stroke", "?"),  # It goes one way, with no winding or coming back.
         ("leads", "?"),  # It is one of the few that stand for a gesture that is under way.
     ],
     align=True,

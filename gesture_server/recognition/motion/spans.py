@@ -19,8 +19,8 @@ from gesture_server.recognition.motion.traces import (
 
 # A span starts where speed dips under this share of what it is on either side.
 VALLEY_SHARE = 0.9
-# Each span is this many times as long as the last, at least.
-START_SPACING = 1.1
+# Of the valleys within this many times a span's length, only the deepest is tried.
+START_SPACING = 1.06
 # How many times longer or shorter than a template a span's path may be, and how many times slower.
 LENGTH_RANGE = 1.7
 DURATION_RANGE = 3.0
@@ -61,7 +61,7 @@ def find_starts(state: np.record, samples: np.ndarray, view: np.record, shortest
         if view.parts >> part & 1:
             claimed = max(claimed, state.claimed[part])
     longest = view.longest * LENGTH_RANGE
-    count, peak, floor, valley, reach = 0, 0.0, FAR, last, 0.0
+    count, peak, floor, valley, reach, depth = 0, 0.0, FAR, last, 0.0, 0.0
     for index in range(last, 0, -1):
         measure_back(samples, index, view, along)
         speed = along[SPEED, index]
@@ -76,8 +76,10 @@ def find_starts(state: np.record, samples: np.ndarray, view: np.record, shortest
         if deep and (floor < VALLEY_SHARE * speed or beyond or index == 1):
             length = -along[LENGTH, valley]
             if length > max(shortest, reach * START_SPACING):
-                state.starts[count], reach = valley, length
+                state.starts[count], reach, depth = valley, length, floor
                 count += 1
+            elif count and floor < depth:
+                state.starts[count - 1], depth = valley, floor
             peak = 0.0
         if speed >= peak:
             peak, floor, valley = speed, speed, index - 1

@@ -131,7 +131,7 @@ class MotionSpotter:
         """Whether this only undoes the stroke before. If not, it may be a stroke itself."""
         stroke, self._stroke = self._stroke, None
         views, entries, _ = self._judge.bank
-        if entries["returns"][entry]:
+        if not entries["stroke"][entry]:
             return False
         shift = (span["place"][-1] - span["place"][0]) * views["axes"][entries["in_view"][entry]]
         start, end = span["time"][[0, -1]].tolist()

@@ -38,16 +38,26 @@ from gesture_server.recognition.motion.traces import STEPS, TRIMMED_TIME_SHARE, 
 LOOK_EVERY_S = 0.06
 # A view rests while its parts move at under this share of its gentlest template's speed.
 RESTING_SHARE = 0.1
+# The cost of a longer pause than the template has, which suggests two movements.
+DWELL_WEIGHT = 4.0
+# The peak speed of a movement, over its mean.
+CREEP_SPEED = 1.5
 # The wait of a match at the threshold. It falls to nothing at SURE_RATIO.
 WAIT_S = 0.15
 SURE_RATIO = 0.65
 # Between overlapping matches, how much a longer path counts against a nearer template.
-COVER_WEIGHT = 0.25
+COVER_WEIGHT = 0.2
 COVER_FLOOR = 0.2
-# A beginning holds a match back if it is at most this far along, and at most this much worse.
+# A beginning holds a match back if it takes in this share of the match's time, is at most this far
+# along, and fits nearly as well or, being of another gesture, clearly.
+HOLD_START_SHARE = 0.5
 HOLD_UNTIL = 0.85
 HOLD_OWN_UNTIL = 0.8
+HOLD_STROKE_UNTIL = 0.95
 HOLD_SLACK = 0.05
+HOLD_OTHER_RATIO = 0.65
+# A match this many times as long as one inside it is of a longer gesture.
+SWALLOW_RANGE = 1.5
 
 MATCH = np.dtype(
     [
@@ -115,7 +125,8 @@ def _look(
 ) -> None:
     """Match the view's templates to the spans that end at the last sample."""
     query, last = state.query, state.count - 1
-    for start in range(find_starts(state, samples, view, view.shortest / LENGTH_RANGE)):
+    given_up, attempt_at = FAR, -1
+    for start in range(find_starts(state, samples, view, view.shortest / LENGTH_RANGE) - 1, -1, -1):
         trace_span(samples, state.starts[start], last, view, state.along, query)
         best, nearest, ratio = -1, FAR, 0.0
         for index in range(view.first, view.stop):
@@ -127,6 +138,7 @@ def _look(
             own = outline_distance(query, template, view, entry.timed)
             if own > min(entry.threshold, entry.gate):
                 continue
+            own += DWELL_WEIGHT * max(query.dwell - template.dwell, 0.0) ** 2
             context = context_distance(query, template, view) + entry.handicap
             room = entry.threshold * (1 - ratio_of(own, context, entry.threshold))
             room = min(room, nearest - own - context)
@@ -139,8 +151,12 @@ def _look(
         if best < 0:
             continue
         match, entry, costs = matches[MATCH_SLOTS - 1], entries[best], state.costs
+        # Longer spans come first. If one is an attempt given up, so are the pieces of it.
         clearly = UNFINISHED_SHARE * nearest
-        if nearest_negative(query, view, entries, traces, costs, clearly, entry.gesture) < clearly:
+        attempt = nearest_negative(query, view, entries, traces, costs, clearly, entry.gesture)
+        if attempt < clearly:
+            given_up, attempt_at = attempt, entry.gesture
+        if given_up < clearly and attempt_at == entry.gesture:
             continue
         negative = nearest_negative(
             query, view, entries, traces, costs, nearest, np.int64(NEGATIVE)
@@ -149,9 +165,11 @@ def _look(
         match.ratio, match.vetoed = ratio, negative < nearest
         match.cost = math.log(negative + COVER_FLOOR) - COVER_WEIGHT * math.log(query.length)
         trimmed = (query.clock[STEPS] - query.clock[0]) * TRIMMED_TIME_SHARE
-        match.start = max(samples[state.starts[start]].time, query.clock[0] - trimmed)
+        start_time = max(samples[state.starts[start]].time, query.clock[0] - trimmed)
+        start_time -= pauses.creep(CREEP_SPEED * math.exp(query.log_speed))
+        match.start = max(start_time, samples[0].time, samples[last].time - track.LONGEST_S)
         match.end = samples[last].time
-        doubt = (ratio - SURE_RATIO) / (1 - SURE_RATIO) if entry.returns else 1.0
+        doubt = 1.0 if entry.stroke else (ratio - SURE_RATIO) / (1 - SURE_RATIO)
         match.due = match.end + WAIT_S * doubt
         _offer(state, matches, match)
 
@@ -160,7 +178,7 @@ def _look(
 def _offer(state: np.record, matches: np.ndarray, match: np.record) -> None:
     """Let a match wait, in place of the worse ones that it overlaps."""
     for index in range(state.waiting):
-        if _clash(match, matches[index]) and matches[index].cost <= match.cost:
+        if _clash(match, matches[index]) and not _beats(match, matches[index]):
             return
     kept = 0
     for index in range(state.waiting):
@@ -171,6 +189,22 @@ def _offer(state: np.record, matches: np.ndarray, match: np.record) -> None:
         matches[kept] = match
         kept += 1
     state.waiting = kept
+
+
+@inner_kernel
+def _beats(one: np.record, other: np.record) -> bool:
+    """A clear match of a longer gesture beats that of a piece of it, however near the piece is."""
+    if _swallows(one, other) or _swallows(other, one):
+        return _swallows(one, other)
+    return bool(one.cost < other.cost)
+
+
+@inner_kernel
+def _swallows(one: np.record, other: np.record) -> bool:
+    seconds = other.end - other.start
+    around = one.start < other.start + OVERLAP_SHARE * seconds and one.end >= other.end
+    longer = one.end - one.start > SWALLOW_RANGE * seconds and one.gesture != other.gesture
+    return bool(around and longer and one.ratio <= HOLD_OTHER_RATIO)
 
 
 @inner_kernel
@@ -214,8 +248,7 @@ def _may_grow(
     traces: np.ndarray,
 ) -> bool:
     """Whether the movement that holds this match is a good beginning of some longer template."""
-    latest = match.start + OVERLAP_SHARE * (match.end - match.start)
-    limit = min(1.0, match.ratio + HOLD_SLACK)
+    latest = match.start + HOLD_START_SHARE * (match.end - match.start)
     for at in range(len(views)):
         view = views[at]
         if not view.parts & match.parts:
@@ -229,8 +262,10 @@ def _may_grow(
             for index in range(view.first, view.stop):
                 entry, template = entries[index], traces[index]
                 share = state.query.length / template.length
-                until = HOLD_OWN_UNTIL if entry.gesture == match.gesture else HOLD_UNTIL
-                if not entry.leads or share >= (until if entry.returns else 0.95):
+                own = entry.gesture == match.gesture
+                until = HOLD_OWN_UNTIL if own else HOLD_UNTIL
+                limit = min(1.0, max(match.ratio + HOLD_SLACK, 0.0 if own else HOLD_OTHER_RATIO))
+                if not entry.leads or share >= (HOLD_STROKE_UNTIL if entry.stroke else until):
                     continue
                 if beginnings.fit(state, samples, view, entry, template, share, limit) <= limit:
                     return True

@@ -27,8 +27,8 @@ TORSO_SHARE = 1.8
 GIVING_UP = ((6, True), (9, True), (9, False))
 BACK_S = 0.7
 # Weights of channels, beside a hand's 1.
-ELBOW_WEIGHT = 1.1
-LEG_WEIGHT = 0.7
+ELBOW_WEIGHT = 1.2
+LEG_WEIGHT = 0.75
 TRAVEL_WEIGHT = 2.3
 
 
@@ -48,7 +48,8 @@ def view_of(parts: Parts) -> np.ndarray:
     channels = body.channel_mask(parts)
     used = np.flatnonzero(channels.repeat(3))
     arm = np.array([ELBOW_WEIGHT, 1])
-    weights = channels * np.r_[arm, arm, LEG_WEIGHT * arm, LEG_WEIGHT * arm, 1, 1, TRAVEL_WEIGHT, 1]
+    leg = arm * LEG_WEIGHT
+    weights = channels * np.r_[arm, arm, leg, leg, 1, 1, TRAVEL_WEIGHT, 1]
     view["channels"][0, :CHANNELS] = weights**2
     view["axes"][0, :WIDTH] = weights.repeat(3)
     view["within"][0, used] = 1

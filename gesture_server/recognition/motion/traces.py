@@ -20,7 +20,7 @@ VECTORS = PLACE_WIDTH // LANES
 
 # The shares of the path's length that are dropped from its ends, and idle time with them.
 TRIM_START = 0.02
-TRIM_END = 0.04
+TRIM_END = 0.035
 # A movement starts and stops slowly, so those ends take up to this share of its time each.
 TRIMMED_TIME_SHARE = 0.15
 SHAPE_WEIGHT = 0.12
@@ -60,7 +60,8 @@ TRACE = np.dtype(
         ("log_speed", "f4"),
         ("length", "f4"),
         ("has_steps", "i4"),
-        ("spare", "f4", (12,)),
+        ("dwell", "f4"),  # The longest step's share of the time.
+        ("padding", "f4", (11,)),  # What follows starts on a cache line.
         ("path", "f4", (STEPS + 1, PLACE_WIDTH)),
         ("clock", "f8", (24,)),  # When each point of the path was reached.
         ("strides", "f4", (STEPS,)),  # Each step's share of the length.
@@ -199,6 +200,10 @@ def _outline(view: np.record, trace: np.record) -> None:
     seconds = trace.clock[STEPS] - trace.clock[0]
     trace.log_size = math.log(np.float32(size))
     trace.log_speed = math.log(np.float32((trace.length + 1e-3) / (seconds + 1e-3)))
+    longest = 0.0
+    for step in range(STEPS):
+        longest = max(longest, trace.clock[step + 1] - trace.clock[step])
+    trace.dwell = longest / (seconds + 1e-3)
     trace.has_steps = 0
 
 

@@ -9,10 +9,14 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy"}
+
+# Passed a bare constant, a kernel would be compiled once more for that very number.
+any_int = cast(Callable[[int], int], np.int64)
 
 
 def kernel(function: Function) -> Function:
@@ -29,7 +33,7 @@ def kernel(function: Function) -> Function:
 
 def inner_kernel(function: Function) -> Function:
     """One that only kernels call and that makes no array, so it compiles and runs faster."""
-    bare = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    bare: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return cast(Function, numba.njit(**bare, **_OPTIONS)(function))
 
 

@@ -56,6 +56,9 @@ class Matcher(Protocol):
 
     def classify(self, clip: Clip) -> Match: ...
 
+    def distances(self, clip: Clip) -> Mapping[int, float]:
+        """The distance to every enabled template, by id, with no pruning."""
+
     def spotter(self) -> Spotter: ...
 
     def profiles(self) -> Mapping[str, GestureProfile]: ...

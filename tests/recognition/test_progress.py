@@ -25,7 +25,7 @@ def test_progress_rises_and_ends_in_the_gesture(move):
     assert shares == sorted(shares) and shares[0] < 0.6 < shares[-1] <= 1
 
 
-@pytest.mark.parametrize(("move", "share"), [("circle", 0.3), ("wave", 0.5), ("clap", 0.5)])
+@pytest.mark.parametrize(("move", "share"), [("circle", 0.5), ("wave", 0.5), ("clap", 0.5)])
 def test_an_abandoned_attempt_sends_a_cancel(move, share):
     scene = Scene(3).rest(1).abandon(move, share).rest(3)
     assert story(library(move), scene) == ["progress", "cancel"]

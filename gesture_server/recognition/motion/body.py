@@ -34,7 +34,7 @@ JOINT_OF = np.array(joint_indices(point[0] for point in _POINTS))
 STAND_IN = np.array(joint_indices(point[1] for point in _POINTS))
 AT_REST = np.array([point[2] for point in _POINTS], np.float32)
 # Shoulders and hips lie to the side of the spine that stands in for them.
-OFFSET_AT_REST = AT_REST * np.float32((1, 0, 0)) * (np.arange(POINTS) < 4)[:, None]
+OFFSET_AT_REST = AT_REST * np.array((1, 0, 0), np.float32) * (np.arange(POINTS) < 4)[:, None]
 BONES = np.array([(0, 1), (0, 2), (1, 3), (0, 5), (1, 7), (2, 9), (9, 10), (3, 11), (11, 12)])
 BONE_METRES = np.linalg.norm(AT_REST[BONES[:, 0]] - AT_REST[BONES[:, 1]], axis=1)
 
@@ -70,7 +70,7 @@ MIRROR_SIGNS = np.array([(-1, 1, 1)] * TURN + [(-1, -1, -1)], np.float32)
 
 
 def channel_mask(parts: Iterable[BodyPart]) -> np.ndarray:
-    return PART_CHANNELS[[PARTS.index(part) for part in parts]].any(axis=0)
+    return np.asarray(PART_CHANNELS[[PARTS.index(part) for part in parts]].any(axis=0))
 
 
 def in_order(parts: Collection[BodyPart]) -> tuple[BodyPart, ...]:

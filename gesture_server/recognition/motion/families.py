@@ -30,11 +30,12 @@ BRISKNESS_SHARE = 0.58
 ROUGHNESS_SHARE = 0.8
 GENTLEST_M_S = 1.0
 # The spread that is assumed of a single example.
-LONE_SPREAD = 0.45
-LONE_ROUGHNESS_SHARE = 2.0
+LONE_SPREAD = 0.36
+LONE_ROUGHNESS_SHARE = 2.5
 MOST_ROUGHNESS = 0.4
-NEAR_SHARE = 0.12
 MOST_SPREAD = 2.4
+# Spread is taken this far down each example's neighbours, since many examples hold twins.
+NEAR_SHARE = 0.12
 # The outline alone has a limit too, so that examples with a noisy path but a steady place do not
 # let in what is made elsewhere.
 GATE_BASE = 0.07
@@ -144,7 +145,6 @@ class Family:
         if len(traces) < 2:
             return LONE_SPREAD + LONE_ROUGHNESS_SHARE * self._roughness, LONE_OUTLINE_SPREAD
         outline, steps, _ = between(traces, view_of(self.parts), traces, self.timed)
-        # Twins are common among many examples, and say little about the next performer.
         whole = np.sort(outline + steps)[:, 1 + int(NEAR_SHARE * (len(traces) - 2))]
         return float(np.median(whole)), float(np.median(np.sort(outline)[:, len(traces) // 2]))
 

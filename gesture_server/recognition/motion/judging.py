@@ -20,9 +20,10 @@ from gesture_server.recognition.scores import margin_of, score_of
 RIVALS = 3
 # A gesture other than the nearest is named only if it fits this well: other limbs were busy.
 CLEAR_RATIO = 0.75
+# Past this, a movement is no attempt at the gesture at all.
 NEAR_RATIO = 2.0
 LEAST_SIZE_SHARE = 0.3
-KEPT_CONTESTS = 256
+KEPT_CONTESTS = 128
 
 
 class Finding(NamedTuple):
@@ -109,19 +110,12 @@ class Judge:
         if nearest.coverage >= search.LEAST_COVERAGE and not hardly_moves(samples):
             if nearest.vetoed:
                 return "not a gesture"
-            return (
-                "unfinished" if nearest.given_up and self.ratio(nearest) < NEAR_RATIO else "too far"
-            )
+            begun = nearest.given_up and self.ratio(nearest) < NEAR_RATIO
+            return "unfinished" if begun else "too far"
         # What is left in view hardly moves: a hidden limb may have made the gesture.
         tracked = samples["place"][:, WIDTH:].mean(axis=0)
-        hidden = any(
-            member.family.coverage(tracked) < search.LEAST_COVERAGE for member in self.members
-        )
-        return (
-            "not enough tracking"
-            if hidden or nearest.coverage < search.LEAST_COVERAGE
-            else "no movement"
-        )
+        least = min(nearest.coverage, *(member.family.coverage(tracked) for member in self.members))
+        return "not enough tracking" if least < search.LEAST_COVERAGE else "no movement"
 
 
 def _objection(finding: Finding) -> bool:

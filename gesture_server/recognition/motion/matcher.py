@@ -91,7 +91,8 @@ class MotionMatcher:
         raised = {
             f.gesture: f.standing / max(f.distance, 1e-9) for f in self.judge.findings(samples)
         }
-        query, found = Template(0, None, samples), {}
+        query = Template(0, None, samples)
+        found: dict[int, float] = {}
         for index, member in enumerate(members):
             distances = member.distances([query])[0] * raised.get(index, 1.0)
             found.update(zip(member.family.ids.tolist(), distances.tolist(), strict=True))

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from gesture_server.recognition.compiling import inner_kernel, kernel
+from gesture_server.recognition.compiling import any_int, inner_kernel, kernel
 from gesture_server.recognition.motion.distance import (
     FAR,
     context_distance,
@@ -138,7 +138,7 @@ def nearest(
         row[CONTEXT], row[COVERAGE] = contexts[index], coverage(query, traces[index])
         row[SIZE] = math.exp(query.log_size - traces[index].log_size)
         negative = nearest_negative(
-            query, view, entries, traces, costs, row[DISTANCE], np.int64(NEGATIVE)
+            query, view, entries, traces, costs, row[DISTANCE], any_int(NEGATIVE)
         )
         clearly = UNFINISHED_SHARE * row[DISTANCE]
         row[GIVEN_UP] = (

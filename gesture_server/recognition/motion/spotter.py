@@ -167,5 +167,8 @@ class MotionSpotter:
         (start, end), self._unexplained = self._unexplained, None
         match = self._judge.match(self._span(start, end))
         nearest, _, template = match.ranking[0] if match.ranking else (None, None, None)
-        found = (match.score, nearest, template, match.margin, match.reason)
+        # The movement may fit as a whole and still have failed a stream's stricter tests.
+        margin = None if match.margin is None else match.margin if match.reason else 0.0
+        score = min(match.score, score_of(1, accepted=False))
+        found = (score, nearest, template, margin, match.reason or "too far")
         return [Event("unrecognized", start, end, self._time, None, *found)]

@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from gesture_server.recognition.compiling import inner_kernel, kernel
+from gesture_server.recognition.compiling import any_int, inner_kernel, kernel
 from gesture_server.recognition.motion import beginnings, pauses, track
 from gesture_server.recognition.motion.distance import (
     FAR,
@@ -158,9 +158,7 @@ def _look(
             given_up, attempt_at = attempt, entry.gesture
         if given_up < clearly and attempt_at == entry.gesture:
             continue
-        negative = nearest_negative(
-            query, view, entries, traces, costs, nearest, np.int64(NEGATIVE)
-        )
+        negative = nearest_negative(query, view, entries, traces, costs, nearest, any_int(NEGATIVE))
         match.entry, match.gesture, match.parts = best, entry.gesture, view.parts
         match.ratio, match.vetoed = ratio, negative < nearest
         match.cost = math.log(negative + COVER_FLOOR) - COVER_WEIGHT * math.log(query.length)

@@ -11,7 +11,13 @@ import numpy as np
 from gesture_server.recognition.motion import body
 from gesture_server.recognition.motion.body import CHANNELS, PARTS, WIDTH
 from gesture_server.recognition.motion.search import traced
-from gesture_server.recognition.motion.traces import STEPS, TRACE, TRIMMED_TIME_SHARE, VIEW
+from gesture_server.recognition.motion.traces import (
+    NO_LENGTH_M,
+    STEPS,
+    TRACE,
+    TRIMMED_TIME_SHARE,
+    VIEW,
+)
 from gesture_server.recognition.motion.track import BRIDGED_S, SAMPLE
 from sensor_drivers.skeleton import BodyPart
 
@@ -20,6 +26,7 @@ Parts = tuple[BodyPart, ...]
 # A part matters when it ranges at least this share as far as the part that ranges farthest.
 PART_SHARE = 0.5
 # Legs and torso have less reach than arms, so their range counts for more.
+# Travel has no natural limit, and past this it would leave no other part any say.
 MOST_TRAVEL_M = 0.25
 LEG_SHARE = 1.75
 TORSO_SHARE = 1.8
@@ -88,7 +95,7 @@ class Template:
     def span(self, parts: Parts) -> tuple[float, float]:
         """When the movement starts and ends, without its idle ends."""
         times, trace = self.samples["time"], self.trace(parts)[0]
-        if trace["length"] == 0:
+        if trace["length"] < 2 * NO_LENGTH_M:
             return float(times[0]), float(times[-1])
         start, end = trace["clock"][[0, STEPS]]
         margin = (end - start) * TRIMMED_TIME_SHARE

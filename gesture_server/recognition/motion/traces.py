@@ -1,6 +1,6 @@
 """A span of a track as it is compared: sixteen steps along the path of some body parts.
 
-A trace has an outline (where the parts are and how far each axis ranges), which is cheap to make
+A trace has an outline (the box that the parts move in, and how the rest of the body does), which is cheap to make
 and to compare, and steps, which are filled in only when the outline leaves a match possible.
 """
 
@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from gesture_server.recognition.compiling import inner_kernel
+from gesture_server.recognition.compiling import any_int, inner_kernel
 from gesture_server.recognition.lanes import LANES, every, if_less, load, root, store, total
 from gesture_server.recognition.motion.body import TRAVEL, WIDTH
 from gesture_server.recognition.motion.track import PLACE_WIDTH
@@ -23,23 +23,26 @@ TRIM_START = 0.02
 TRIM_END = 0.035
 # A movement starts and stops slowly, so those ends take up to this share of its time each.
 TRIMMED_TIME_SHARE = 0.15
+# Beside direction: where a step lies about the middle of the path, and its relative speed.
 SHAPE_WEIGHT = 0.12
 PACE_WEIGHT = 0.1
 # The steps in the middle, where gestures differ, count for more than lifting and lowering a hand.
 MIDDLE_SHARE = 0.2
 _ARCH = np.sin(np.pi * (np.arange(STEPS) + 0.5) / STEPS).astype(np.float32)
 LEAST_SIZE_M = 0.005
+# Lengths are divided by each other, so none is quite zero.
+NO_LENGTH_M = 1e-9
 
 # The parts that some templates are compared on, as weights in the layouts that the kernels read.
 VIEW = np.dtype(
     [
         ("channels", "f4", (LANES,)),  # Squared, like a sample's energy.
         ("axes", "f4", (PLACE_WIDTH,)),
-        ("within", "f4", (PLACE_WIDTH,)),
+        ("within", "f4", (PLACE_WIDTH,)),  # 1 where `axes` is not 0.
         ("used", "i8", (WIDTH,)),
         ("width", "i8"),
         ("parts", "i8"),  # A bit each.
-        ("first", "i8"),
+        ("first", "i8"),  # Its entries, and then the extremes among their traces.
         ("stop", "i8"),
         ("shortest", "f4"),
         ("longest", "f4"),
@@ -100,7 +103,7 @@ def trace_all(samples: np.ndarray, view: np.record, along: np.ndarray, trace: np
     along[LENGTH, last] = along[MEASURE, last] = 0
     for index in range(last, 0, -1):
         measure_back(samples, index, view, along)
-    trace_span(samples, np.int64(0), last, view, along, trace)
+    trace_span(samples, any_int(0), last, view, along, trace)
 
 
 @inner_kernel
@@ -124,7 +127,7 @@ def trace_span(
             start = load(here.place, v)
             place = start + every(share) * (load(there.place, v) - start)
             store(trace.path, point * VECTORS + v, place)
-    trace.length = length
+    trace.length = length + NO_LENGTH_M
     _outline(view, trace)
 
 

@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from gesture_server.recognition.compiling import inner_kernel, kernel
+from gesture_server.recognition.compiling import any_int, inner_kernel, kernel
 from gesture_server.recognition.lanes import LANES
 from gesture_server.recognition.motion.body import (
     AT_REST,
@@ -87,7 +87,7 @@ def samples_of(clip: Clip, mask_threshold: float) -> np.ndarray:
 def _append_all(
     rows: np.ndarray, samples: np.ndarray, times: np.ndarray, skeletons: np.ndarray, mask: float
 ) -> int:
-    count = np.int64(0)
+    count = any_int(0)
     for frame in range(len(times)):
         count = append(rows, samples, count, times[frame], skeletons[frame], mask)
     return count

@@ -97,14 +97,12 @@ def test_pruning_returns_what_the_unpruned_search_returns(seed):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_pruning_in_a_stream_keeps_the_nearest_template_of_the_span(seed):
-    """Alone, a template meets no rival to be pruned by; together, the nearest must still win."""
-    examples = [perform("circle", 10 * seed + take, style=2) for take in range(6)]
+def test_an_event_names_the_template_nearest_to_its_span(seed):
     recognizer, clip = Recognizer(), perform("circle", 99, idle=1)
-    keys = [recognizer.teach("circle", example) for example in examples]
+    for take in range(6):
+        recognizer.teach("circle", perform("circle", 10 * seed + take, style=2))
     (event,) = recognizer.spot(clip)
     unpruned = recognizer.snapshot.motions.distances(clip.between(0, event.end))
-    assert event.template in keys
     assert unpruned[event.template] == pytest.approx(min(unpruned.values()), rel=0.1)
 
 

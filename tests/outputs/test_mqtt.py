@@ -101,7 +101,7 @@ def test_discovery_follows_the_library_and_home_assistants_restarts(outputs, bro
     listener = broker.start().subscriber()
     aim(outputs, broker)
     outputs.announce([("clap", "Clap", "motion"), ("nod", "Nod", "motion")])
-    until(lambda: len(listener.on(EVENT)) == 2)
+    until(lambda: any("nod" in config for config in listener.on(EVENT)))
     outputs.test("mqtt")
     found = configs(broker)
     assert found[EVENT]["event_types"] == ["clap", "nod"]

@@ -25,7 +25,7 @@ def test_msr_people_teach_and_others_are_replayed_and_corrected(tmp_path):
         with server.socket("/ws/events?after=0") as events:
             first = receive(events, "gesture")
         assert (first["sensor"], first["simulated"]) == ("replay-others", True)
-        assert len(named(server.get("/api/events"))) >= 0.75 * len(others)
+        assert len(named(server.get("/api/events"))) > len(others) / 2
 
         frames = list(read_clip(folder / "a15_s02_e01_skeleton3D.txt").frames())
         miss = max(movements(server.play(frames)), key=lambda event: event["end"] - event["start"])

@@ -37,9 +37,20 @@ MOVEMENT = np.dtype(
 )
 
 
+@kernel
 def hardly_moves(samples: np.ndarray) -> bool:
-    ranges = np.ptp(samples["place"][:, :WIDTH], axis=0).reshape(CHANNELS, 3)
-    return bool((ranges * ranges).sum(axis=1).max() < SMALLEST_M**2)
+    """Whether every channel stays within a box too small for a movement."""
+    for channel in range(CHANNELS):
+        squared = 0.0
+        for axis in range(3 * channel, 3 * channel + 3):
+            low = high = samples[0].place[axis]
+            for index in range(len(samples)):
+                value = samples[index].place[axis]
+                low, high = min(low, value), max(high, value)
+            squared += (high - low) ** 2
+        if squared >= SMALLEST_M**2:
+            return False
+    return True
 
 
 @kernel

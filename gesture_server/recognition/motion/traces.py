@@ -1,7 +1,7 @@
 """A span of a track as it is compared: sixteen steps along the path of some body parts.
 
-A trace has an outline (the box that the parts move in, and how the rest of the body does), which is cheap to make
-and to compare, and steps, which are filled in only when the outline leaves a match possible.
+A trace has an outline (the box that the parts move in, and how the rest of the body moves), which
+is cheap to make and to compare, and steps, which are filled in only when a match is still possible.
 """
 
 from __future__ import annotations

@@ -148,10 +148,11 @@ class Family:
         whole = np.sort(outline + steps)[:, 1 + int(NEAR_SHARE * (len(traces) - 2))]
         return float(np.median(whole)), float(np.median(np.sort(outline)[:, len(traces) // 2]))
 
-    def coverage(self, tracked: np.ndarray) -> float:
-        """The share of the gesture's movement that lies in channels tracked that well."""
+    @cached_property
+    def channel_shares(self) -> np.ndarray:
+        """How the gesture's movement is shared among the channels."""
         axes = (self.traces["extent"][:, : body.WIDTH] ** 2).sum(axis=0) + 1e-9
-        return float(np.average(tracked.repeat(3), weights=axes))
+        return np.asarray(axes.reshape(-1, 3).sum(axis=1) / axes.sum())
 
     def distances(self, templates: Sequence[Template]) -> np.ndarray:
         """From each of those to each of this gesture's."""

@@ -114,7 +114,7 @@ class Judge:
             return "unfinished" if begun else "too far"
         # What is left in view hardly moves: a hidden limb may have made the gesture.
         tracked = samples["place"][:, WIDTH:].mean(axis=0)
-        least = min(nearest.coverage, *(member.family.coverage(tracked) for member in self.members))
+        least = min(nearest.coverage, *(m.family.channel_shares @ tracked for m in self.members))
         return "not enough tracking" if least < search.LEAST_COVERAGE else "no movement"
 
 

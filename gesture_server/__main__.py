@@ -1,4 +1,17 @@
+"""The program behind `gesture-server` and `python -m gesture_server`."""
+
+import gc
+
 from gesture_server.cli import main
 
+
+def run() -> int:
+    # Collecting garbage while the libraries load, and again at exit, is a third of a short command.
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    return status
+
+
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(run())

@@ -55,6 +55,7 @@ def run(app: FastAPI, listener: socket.socket, service: Service) -> None:
     sys.setswitchinterval(0.0002)
     # Spares each full collection the half million objects that numba and FastAPI have made.
     gc.freeze()
+    gc.set_threshold(2000)  # From here on, short pauses matter more than few.
     _Server(config, service).run([listener])
 
 

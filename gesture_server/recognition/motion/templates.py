@@ -27,7 +27,7 @@ Parts = tuple[BodyPart, ...]
 PART_SHARE = 0.5
 # Legs and torso have less reach than arms, so their range counts for more.
 # Travel has no natural limit, and past this it would leave no other part any say.
-MOST_TRAVEL_M = 0.25
+MOST_TRAVEL_M = 0.19
 LEG_SHARE = 1.75
 TORSO_SHARE = 1.8
 # After how many steps an attempt is given up, and whether the parts then go back.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gesture_server.recognition.motion import body
-from gesture_server.recognition.motion.families import MOST_LEADS, Family, traces_of
+from gesture_server.recognition.motion.families import Family, traces_of
 from gesture_server.recognition.motion.search import ENTRY, NEGATIVE, UNFINISHED, between
 from gesture_server.recognition.motion.templates import Parts, Template, joined, view_of
 from gesture_server.recognition.motion.traces import STEPS, TRACE, VIEW
@@ -44,54 +44,47 @@ class Bank(NamedTuple):
     traces: np.ndarray
 
 
-def _others(kind: int, attempt_at: int, traces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    entries = np.zeros(len(traces), ENTRY)
-    entries["gesture"], entries["attempt_at"] = kind, attempt_at
-    return entries, traces
-
-
 def pack(members: Sequence[Member], negatives: Sequence[Template]) -> Bank:
     """Gestures of the same parts share a view, and every view holds every negative."""
-    blocks: dict[Parts, list[tuple[np.ndarray, np.ndarray]]] = defaultdict(list)
-    attempts: dict[Parts, list[tuple[np.ndarray, np.ndarray]]] = defaultdict(list)
-    for index, (_, family, threshold, either_side) in enumerate(members):
-        entries = np.zeros(len(family.templates), ENTRY)
-        entries["template"], entries["gesture"] = family.ids, index
-        entries["threshold"], entries["timed"] = threshold, family.timed
-        entries["gate"] = family.gate * threshold / family.threshold
-        entries["stroke"] = family.strokes
-        entries["leads"][-MOST_LEADS:] = True
-        blocks[family.parts].append((entries, family.traces))
-        attempts[family.parts].append(_others(UNFINISHED, index, family.unfinished(False)))
+    blocks: dict[Parts, list[tuple[int, bool]]] = defaultdict(list)
+    for index, (_, family, _, either_side) in enumerate(members):
+        blocks[family.parts].append((index, False))
         if either_side:
-            images = entries.copy()
-            images["mirrored"], images["handicap"] = True, MIRROR_HANDICAP
-            opposite = body.opposite_parts(family.parts)
-            blocks[opposite].append((images, family.mirrored_traces))
-            attempts[opposite].append(_others(UNFINISHED, index, family.unfinished(True)))
+            blocks[body.opposite_parts(family.parts)].append((index, True))
 
-    views, packed, first = [], [], 0
-    for index, (parts, own) in enumerate(sorted(blocks.items())):
+    views, entries, traces, first = [], [], [], 0
+    for at, (parts, block) in enumerate(sorted(blocks.items())):
+        gestures, mirrored = zip(*block, strict=True)
+        families = [(members[index].family, image) for index, image in block]
+        counts = [len(family.templates) for family, _ in families]
+        own = joined([family.entries for family, _ in families], ENTRY)
+        own["gesture"], own["mirrored"] = np.repeat(gestures, counts), np.repeat(mirrored, counts)
+        own["threshold"] = np.repeat([members[index].threshold for index in gestures], counts)
+        own["gate"] *= own["threshold"]
+        own["handicap"] = MIRROR_HANDICAP * own["mirrored"]
+
+        vetoes = np.zeros(len(negatives), ENTRY)
+        vetoes["gesture"] = vetoes["attempt_at"] = NEGATIVE
+        vetoes["threshold"], vetoes["leads"] = own["threshold"].max(), True
+
+        unfinished = [family.unfinished(image) for family, image in families]
+        attempts = np.zeros(sum(map(len, unfinished)), ENTRY)
+        attempts["gesture"] = UNFINISHED
+        attempts["attempt_at"] = np.repeat(gestures, [len(each) for each in unfinished])
+
+        own["in_view"] = vetoes["in_view"] = attempts["in_view"] = at
+        entries += [own, vetoes, attempts]
+        traces += [f.mirrored_traces if image else f.traces for f, image in families]
+        traces += [*(negative.trace(parts) for negative in negatives), *unfinished]
         view = view_of(parts).copy()
-        view["shortest"] = min(traces["length"].min() for _, traces in own)
-        view["longest"] = max(traces["length"].max() for _, traces in own)
-        view["slowest"] = max((t["clock"][:, STEPS] - t["clock"][:, 0]).max() for _, t in own)
-        view["gentlest"] = np.exp(min(traces["log_speed"].min() for _, traces in own))
-        if negatives:
-            entries, traces = _others(NEGATIVE, NEGATIVE, traces_of(negatives, parts))
-            entries["threshold"] = max(theirs["threshold"][0] for theirs, _ in own)
-            entries["leads"] = True
-            own.append((entries, traces))
-        own += attempts[parts]
-        view["first"] = first
-        for entries, _ in own:
-            entries["in_view"] = index
-            first += len(entries)
-        view["stop"] = first
+        view["first"], view["stop"] = first, first + len(own) + len(vetoes) + len(attempts)
+        first = int(view["stop"][0])
         views.append(view)
-        packed += own
-    return Bank(
-        joined(views, VIEW),
-        joined([entries for entries, _ in packed], ENTRY),
-        joined([traces for _, traces in packed], TRACE),
-    )
+
+    bank = Bank(joined(views, VIEW), joined(entries, ENTRY), joined(traces, TRACE))
+    for view, own in zip(bank.views, entries[::3], strict=True):
+        theirs = bank.traces[view["first"] :][: len(own)]
+        view["shortest"], view["longest"] = theirs["length"].min(), theirs["length"].max()
+        view["slowest"] = (theirs["clock"][:, STEPS] - theirs["clock"][:, 0]).max()
+        view["gentlest"] = np.exp(theirs["log_speed"].min())
+    return bank

@@ -6,12 +6,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from gesture_server.recognition.motion import body
-from gesture_server.recognition.motion.search import between
+from gesture_server.recognition.motion.search import ENTRY, between
 from gesture_server.recognition.motion.templates import (
     Parts,
     Template,
@@ -62,7 +61,8 @@ class Family:
     chosen_parts: Parts | None
     timed: bool
     _unfinished: dict[bool, np.ndarray] = field(default_factory=dict)
-    _gaps: WeakKeyDictionary[Family, float] = field(default_factory=WeakKeyDictionary)
+    # Stands for this family where holding it would keep deleted examples alive.
+    identity: object = field(default_factory=object)
 
     @cached_property
     def parts(self) -> Parts:
@@ -108,6 +108,19 @@ class Family:
             kept = np.flatnonzero(apart > LEAST_DIFFERENCE).tolist()
             self._unfinished[mirrored] = joined([attempts[at : at + 1] for at in kept], TRACE)
         return self._unfinished[mirrored]
+
+    @cached_property
+    def entries(self) -> np.ndarray:
+        """What of each example's entry does not depend on the library around it."""
+        entries = np.zeros(len(self.templates), ENTRY)
+        entries["template"], entries["timed"], entries["stroke"] = (
+            self.ids,
+            self.timed,
+            self.strokes,
+        )
+        entries["gate"] = self.gate / self.threshold
+        entries["leads"][-MOST_LEADS:] = True
+        return entries
 
     @cached_property
     def side(self) -> Side:
@@ -160,9 +173,3 @@ class Family:
         return np.asarray(
             between(queries, view_of(self.parts), self.traces, self.timed).sum(axis=0)
         )
-
-    def gap_from(self, other: Family) -> float:
-        """How near the latest examples of another gesture come to this one."""
-        if other not in self._gaps:
-            self._gaps[other] = float(self.distances(other.templates[-MOST_LEADS:]).min())
-        return self._gaps[other]

@@ -11,6 +11,7 @@ import numpy as np
 
 from gesture_server.recognition import advice
 from gesture_server.recognition.motion.bank import Member, pack
+from gesture_server.recognition.motion.confusion import Confusion
 from gesture_server.recognition.motion.families import Family
 from gesture_server.recognition.motion.judging import Judge
 from gesture_server.recognition.motion.pauses import hardly_moves
@@ -35,6 +36,7 @@ class MotionMatcher:
         self._taught: dict[str | None, tuple[Template, ...]] = {}
         self._families: dict[str, Family] = {}
         self._thresholds: dict[str, float] = {}
+        self._confusion = Confusion()
         self.judge = Judge([], pack([], []))
 
     def changed(
@@ -45,9 +47,10 @@ class MotionMatcher:
         sensitivity: float,
     ) -> Self:
         new, members = type(self)(self._method), []
+        new._confusion = self._confusion
         new._taught = self._taught_after(add, set(remove))
         for name in sorted(name for name in new._taught if name is not None):
-            settings = gestures.get(name, GestureSettings())
+            settings = gestures.get(name) or GestureSettings()
             makings = (new._taught[name], settings.parts, settings.speed_sensitive)
             family = self._families.get(name)
             if not family or (family.templates, family.chosen_parts, family.timed) != makings:
@@ -105,6 +108,10 @@ class MotionMatcher:
         return self._profiles
 
     def suggestions(self) -> Sequence[Suggestion]:
+        return self._suggestions
+
+    @cached_property
+    def _suggestions(self) -> Sequence[Suggestion]:
         members = self.judge.members
         templates = [template for member in members for template in member.family.templates]
         if not templates:
@@ -122,15 +129,12 @@ class MotionMatcher:
 
     @cached_property
     def _profiles(self) -> Mapping[str, GestureProfile]:
-        confusable = defaultdict(set)
-        for one in self.judge.members:
-            for other in self.judge.members:
-                if one is not other and one.family.gap_from(other.family) <= one.threshold:
-                    confusable[one.name].add(other.name)
-                    confusable[other.name].add(one.name)
+        self._confusion = self._confusion.of(self.judge.members)
+        names, near = np.array([m.name for m in self.judge.members], object), self._confusion.near
+        confusable = {name: names[row] for name, row in zip(names, near | near.T, strict=True)}
         return {
             name: GestureProfile(
-                family.parts, self._thresholds[name], tuple(sorted(confusable[name]))
+                family.parts, self._thresholds[name], tuple(confusable.get(name, ()))
             )
             for name, family in self._families.items()
         }

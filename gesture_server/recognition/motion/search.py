@@ -179,3 +179,20 @@ def between(queries: np.ndarray, views: np.ndarray, traces: np.ndarray, timed: b
             found[1, row, index] = steps_distance(query, traces[index], view, costs, FAR)
             found[2, row, index] = context_distance(query, traces[index], view)
     return found
+
+
+@kernel
+def within(
+    queries: np.ndarray, views: np.ndarray, traces: np.ndarray, timed: bool, limits: np.ndarray
+) -> np.ndarray:
+    """In the one view given, whether each query is within each trace's limit of it."""
+    found = np.zeros((len(queries), len(traces)), np.bool_)
+    costs = np.empty((STEPS, STEPS), np.float32)
+    for row in range(len(queries)):
+        query, view = queries[row], views[0]
+        for index in range(len(traces)):
+            room = limits[index] - context_distance(query, traces[index], view)
+            room -= outline_distance(query, traces[index], view, timed) if room >= 0 else 0
+            if room >= 0:
+                found[row, index] = steps_distance(query, traces[index], view, costs, room) <= room
+    return found

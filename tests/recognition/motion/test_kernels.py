@@ -6,6 +6,7 @@ import pytest
 from gesture_server import Recognizer
 from gesture_server.recognition.motion import distance, pauses, search, traces, track
 from gesture_server.recognition.motion.body import PARTS, TRAVEL, WIDTH
+from gesture_server.recognition.motion.families import MOST_LEADS
 from gesture_server.recognition.motion.templates import Template, view_of
 from sensor_drivers import Clip
 from sensor_drivers.performer import MOVES, Scene, perform
@@ -130,3 +131,25 @@ def test_a_short_dropout_is_bridged():
     skeletons[35:38, 8:12] = 0
     bridged, whole = (template(c).samples["place"] for c in (Clip(clip.times, skeletons), clip))
     assert bridged == pytest.approx(whole, abs=0.03)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_confusable_gestures_stay_right_through_changes(seed):
+    rng, recognizer, keys = np.random.default_rng(seed), Recognizer(), []
+    for turn in range(30):
+        name = f"g{rng.integers(12)}"
+        keys.append(recognizer.teach(name, perform(rng.choice(["push", "clap", "wave"]), turn)))
+        recognizer.configure(name, sensitivity=rng.random(), enabled=rng.random() < 0.9)
+        if turn % 4 == 3:
+            recognizer.forget(keys.pop(rng.integers(len(keys))))
+        profiles = recognizer.profiles()
+    members = recognizer.snapshot.motions.judge.members
+
+    def near(one, other):
+        apart = other.family.distances(one.family.templates[-MOST_LEADS:])
+        return apart[:, -MOST_LEADS:].min() <= other.threshold
+
+    assert any(profile.confusable for profile in profiles.values())
+    for one in members:
+        others = [o.name for o in members if o is not one and (near(one, o) or near(o, one))]
+        assert profiles[one.name].confusable == tuple(others)

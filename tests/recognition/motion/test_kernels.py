@@ -107,6 +107,25 @@ def test_an_event_names_the_template_nearest_to_its_span(seed):
     assert unpruned[event.template] == pytest.approx(min(unpruned.values()), rel=0.1)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_streams_events_do_not_depend_on_which_templates_are_pruned(seed):
+    """The nearest so far bounds the rest, so another order prunes other templates."""
+    rng, moves = np.random.default_rng(seed), ["circle", "wave", "push", "swipe_left", "clap"]
+    examples = [(m, perform(m, 10 * seed + take, style=2)) for m in moves for take in range(4)]
+    scene = Scene(seed, noise=0.005).rest(1)
+    for move in rng.choice(moves, 12):
+        scene.move(str(move)).rest(rng.uniform(0.2, 1))
+
+    def events(order):
+        recognizer = Recognizer()
+        taught = {recognizer.teach(*examples[index]): index for index in order}
+        return [(taught[e.template], e.start, e.emitted) for e in recognizer.spot(scene.clip())]
+
+    expected = events(range(len(examples)))
+    assert len(expected) >= 10
+    assert all(events(rng.permutation(len(examples))) == expected for _ in range(3))
+
+
 def test_a_mirrored_template_is_the_template_of_the_mirror_image():
     clip = Scene(1, facing=20).rest(0.5).move("punch_left").walk((1, 3)).move("kick").clip()
     image = template(Clip(clip.times, mirrored(clip.skeletons))).trace(PARTS)

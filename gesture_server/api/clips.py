@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import asyncio
 import math
+from collections.abc import Callable, Coroutine
 from typing import Annotated, Any, Self
 
 import numpy as np
-from fastapi import Request
+from fastapi import HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.routing import APIRoute
 from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic_core import from_json
 
 from gesture_server.live.errors import ConflictError, GoneError
 from gesture_server.live.exchange import Packed
@@ -23,6 +26,26 @@ _PerFrame = Field(max_length=MAX_CLIP_FRAMES, fail_fast=True)
 _PerJoint = Field(max_length=len(JOINTS), fail_fast=True)
 _Point = Annotated[list[float | None], Field(max_length=3)]
 _NOWHERE = [None] * 3
+
+
+class _ClipRequest(Request):
+    async def json(self) -> Any:
+        try:
+            return from_json(await self.body())
+        except ValueError as fault:
+            raise HTTPException(422, f"the body cannot be parsed as JSON: {fault}") from None
+
+
+class ClipRoute(APIRoute):
+    """Bodies are parsed on the event loop, and pydantic reads floats much faster than `json`."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handler = super().get_route_handler()
+
+        async def handle(request: Request) -> Response:
+            return await handler(_ClipRequest(request.scope, request.receive))
+
+        return handle
 
 
 class ClipArrays(BaseModel):

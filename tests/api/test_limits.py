@@ -23,7 +23,7 @@ def clip(**changes):
     ("body", "cause"),
     [
         (clip(joints=["nose"]), "unknown joint 'nose'"),
-        (clip(joints=["\ud800"]), "joints"),
+        (clip(joints=["\ud800"]), "escape"),
         (clip(times=[1, 0]), "backwards"),
         (clip(times=[0, float("nan")]), "finite"),
         (clip(times=[0, 10**400]), "times"),

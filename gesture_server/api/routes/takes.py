@@ -12,7 +12,7 @@ from fastapi import APIRouter, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
-from gesture_server.api.clips import ClipArrays, ClipSource
+from gesture_server.api.clips import ClipArrays, ClipRoute, ClipSource
 from gesture_server.api.dependencies import FILE_BODY, TheService
 from gesture_server.api.schemas import Caution
 from gesture_server.live import teaching
@@ -23,7 +23,7 @@ from sensor_drivers import Clip
 from sensor_drivers.formats import read_recording
 from templates_db.packing import check_size
 
-router = APIRouter(prefix="/api", tags=["takes"])
+router = APIRouter(prefix="/api", tags=["takes"], route_class=ClipRoute)
 
 _UNNAMED = "new_gesture_under_review"
 

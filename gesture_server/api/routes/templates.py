@@ -8,14 +8,14 @@ from fastapi import APIRouter, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
-from gesture_server.api.clips import ClipArrays, ClipSource
+from gesture_server.api.clips import ClipArrays, ClipRoute, ClipSource
 from gesture_server.api.dependencies import GestureInPath, TheLibrary, TheService
 from gesture_server.api.schemas import NewTemplate, Template, Undoable
 from gesture_server.live import editing, teaching
 from gesture_server.live.models import Changes, GestureId, Kind, Name
 from templates_db.packing import MAX_CLIP_FRAMES
 
-router = APIRouter(prefix="/api", tags=["templates"])
+router = APIRouter(prefix="/api", tags=["templates"], route_class=ClipRoute)
 
 
 class Negative(ClipSource):

@@ -28,6 +28,8 @@ CLIP_LEEWAY = 1.22
 WELL_TRACKED = 0.8
 # An example this share of a threshold from another adds nothing.
 REDUNDANT_SHARE = 0.3
+# Suggestions compare every pair, so they cover only the newest templates.
+MOST_ADVISED = 3000
 
 
 class MotionMatcher:
@@ -113,13 +115,14 @@ class MotionMatcher:
     @cached_property
     def _suggestions(self) -> Sequence[Suggestion]:
         members = self.judge.members
-        templates = [template for member in members for template in member.family.templates]
-        if not templates:
+        if not members:
             return ()
+        oldest = np.sort(np.concatenate([m.family.ids for m in members]))[-MOST_ADVISED:][0]
+        templates = [t for member in members for t in member.family.templates if t.id >= oldest]
+        owners = [member for member in members for t in member.family.templates if t.id >= oldest]
         distances = np.hstack(
-            [member.distances(templates).astype(np.float32) for member in members]
+            [m.distances(templates)[:, m.family.ids >= oldest].astype(np.float32) for m in members]
         )
-        owners = [member for member in members for _ in member.family.templates]
         return advice.suggestions(
             [template.id for template in templates],
             [owner.name for owner in owners],

@@ -215,3 +215,10 @@ def test_any_valid_clip_gives_finite_answers(seed):
             numbers += [event.score, event.start, event.end, event.margin or 0.0]
         numbers += [number for near in spotter.nearness() for number in near[1:]]
     assert all(type(number) is float and math.isfinite(number) for number in numbers)
+
+
+def test_suggestions_cover_the_newest_templates(monkeypatch):
+    monkeypatch.setattr("gesture_server.recognition.motion.matcher.MOST_ADVISED", 3)
+    recognizer = Recognizer()
+    ids = [recognizer.teach(move, perform(move)) for move in ("clap", "clap", *["wave"] * 3)]
+    assert {suggestion.template for suggestion in recognizer.suggestions()} == set(ids[3:])

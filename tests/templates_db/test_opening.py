@@ -13,7 +13,7 @@ WAVE = GestureRecord("wave", "Wave", {"enabled": True})
 
 @pytest.fixture
 def path(tmp_path):
-    return tmp_path / "a #1? 100%.db"
+    return tmp_path / "a #1 100%é.db"
 
 
 def execute(path, sql):

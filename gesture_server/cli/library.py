@@ -80,18 +80,19 @@ def _id_for(name: str) -> str:
 def _add_templates(
     args: argparse.Namespace, gesture: str | None, lesson: dict[str, Any], parts: object
 ) -> int:
-    """Every file is read first, so that a mistyped name teaches nothing."""
+    """A mistyped name teaches nothing. A file that cannot serve is named, and spares the rest."""
     from gesture_server.cli.connection import connect, packed
 
     span = [-float("inf") if args.start is None else args.start]
     span += [float("inf") if args.end is None else args.end]
-    clips = []
-    for path in reading.files(args.files):
-        whole = reading.clip(path, args)
+    paths, clips = reading.files(args.files), []
+    for path in paths:
         try:
-            clips.append((path, packed(whole.between(*span))))
+            clips.append((path, packed(reading.clip(path, args).between(*span))))
         except ValueError as fault:
-            raise ValueError(f"{path.name}: {fault}") from None
+            remark(f"{path.name} was not taught: {str(fault).removeprefix(f'{path.name}: ')}")
+    if not clips:
+        return 1
     route = f"/api/gestures/{gesture}/templates" if gesture else "/api/negatives"
     taught = []
     with connect(args, writes=True) as api:
@@ -110,7 +111,7 @@ def _add_templates(
         print_json(taught)
     elif taught:
         print(f"Taught {_count(len(taught), 'example')} of {gesture or 'what is not a gesture'}.")
-    return int(len(taught) < len(clips))
+    return int(len(taught) < len(paths))
 
 
 def _list(args: argparse.Namespace) -> None:

@@ -69,7 +69,10 @@ def test_commands_go_through_the_server_that_holds_the_library(tmp_path, files):
         (("teach", "wave", "wave.jsonl", "missing.csv"), "missing.csv"),
         (("teach", "挥手", "wave.jsonl"), "--id"),
         (("teach", "wave", "wave.jsonl", "--parts", "tail"), "arm_left"),
-        (("teach", "wave", "wave.jsonl", "--start", "50"), "wave.jsonl: no frame lies"),
+        (
+            ("teach", "wave", "wave.jsonl", "--start", "50"),
+            "wave.jsonl was not taught: no frame lies",
+        ),
         (("list",), "no library at"),
         (("serve", "--sensor", "kinect9"), "unknown sensor"),
         (("serve", "--sensor", "replay:missing.csv"), "missing.csv"),
@@ -82,6 +85,13 @@ def test_a_mistake_gets_one_line_and_changes_nothing(tmp_path, files, arguments,
     assert done.returncode == 1
     assert cause in line
     assert not (tmp_path / "library.db").exists()
+
+
+def test_a_file_that_cannot_be_read_is_named_and_the_rest_are_taught(tmp_path, files):
+    (tmp_path / "notes.txt").write_text("milk, eggs")
+    done = cli("teach", "wave", "notes.txt", "wave.jsonl", "--db", "library.db", cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (1, "Taught 1 example of wave.\n")
+    assert "notes.txt was not taught: " in done.stderr
 
 
 def test_help_imports_nothing_heavy():

@@ -19,7 +19,8 @@ let opened = 0;
 /** @type {HTMLDialogElement} */
 let element;
 
-export const currentDialog = () => current;
+/** Escape closes the element at once, but its `close` event comes a frame later. */
+export const currentDialog = () => (element?.open ? current : undefined);
 
 /** @param {Dialog} dialog */
 export function openDialog(dialog) {

@@ -13,6 +13,9 @@ from sensor_drivers.skeleton import JOINTS, HandState, joint_indices, sanitise
 
 MAX_BODIES = 6
 MAX_DEPTH_SIDE = 2048
+# A shorter gap in a stream is bridged, and a frame that is less late than this is skipped. Past it
+# a body has left or the clock has started again, and nothing spans the break.
+LOST_AFTER_S = 0.5
 
 
 class Silhouette(NamedTuple):

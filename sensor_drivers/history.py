@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections import deque
 
-from sensor_drivers.frames import Body, Clip, Frame
+from sensor_drivers.frames import LOST_AFTER_S, Body, Clip, Frame
 
 HISTORY_SECONDS = 30
 MAX_FRAMES = HISTORY_SECONDS * 120
 MAX_DEPTH_BYTES = 128 * 2**20
-# A frame that is further behind than this belongs to a clock that has started again.
-_LATE_S = 0.5
 
 
 class History:
@@ -25,7 +23,11 @@ class History:
     def add(self, frame: Frame) -> None:
         """A late or repeated frame is left out, as recognition leaves it out."""
         frames, latest = self._frames, self.latest
-        if latest and not (latest.last or frame.last) and 0 <= latest.time - frame.time <= _LATE_S:
+        if (
+            latest
+            and not (latest.last or frame.last)
+            and 0 <= latest.time - frame.time <= LOST_AFTER_S
+        ):
             return
         frames.append(frame)
         self._depth_bytes += _depth_bytes(frame)

@@ -6,8 +6,8 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 
 from gesture_server.recognition.movements import MovementFinder
-from gesture_server.recognition.pipeline import LOST_AFTER_S
 from sensor_drivers import Clip, Frame
+from sensor_drivers.frames import LOST_AFTER_S
 from sensor_drivers.history import History
 
 _MARGIN_S = 0.3

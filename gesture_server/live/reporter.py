@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from gesture_server.fusion.reranker import LEAD_IN_SECONDS
 from gesture_server.knowledge import Knowledge
 from gesture_server.live.hub import Fields, Hub
 from gesture_server.recognition.people import Person
@@ -21,8 +22,8 @@ from sensor_drivers.wire import body_message
 
 log = logging.getLogger(__name__)
 
-# Seconds kept on either side of an event, so that its clip has a lead-in when it is taught.
-_CLIP_MARGINS_S = {"gesture": 0.15, "unrecognized": 0.15, "pose_start": 0.0}
+# Seconds kept on either side of an event: the lead-in that teaching and fusion both want.
+_CLIP_MARGINS_S = {"gesture": LEAD_IN_SECONDS, "unrecognized": LEAD_IN_SECONDS, "pose_start": 0.0}
 _NEAREST_SHOWN = 8
 _MAX_WAITING_FOR_FUSION = 64
 

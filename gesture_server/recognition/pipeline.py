@@ -14,10 +14,8 @@ from gesture_server.recognition.progress import Attempts
 from gesture_server.recognition.results import Event, EventType
 from gesture_server.recognition.snapshot import Snapshot
 from sensor_drivers import Frame
-from sensor_drivers.frames import MAX_BODIES
+from sensor_drivers.frames import LOST_AFTER_S, MAX_BODIES
 
-# A shorter gap is bridged. After a longer one the body has left, and nothing spans it.
-LOST_AFTER_S = 0.5
 # A body must last this long to count, whether it is new or has leapt to a new place.
 SETTLE_S = 0.15
 
